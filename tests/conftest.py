@@ -1,0 +1,70 @@
+"""Fixtures that start jobs and labs, end them after the test, and show their output when it fails."""
+
+import contextlib
+
+import pytest
+
+pytest.register_assert_rewrite("harness")
+
+from harness import BINARY, MPIEXEC, Job, Lab  # noqa: E402
+from harness.faults import preload, pretend_hosts  # noqa: E402
+from harness.paths import LAB_BIN  # noqa: E402
+
+_JOBS = pytest.StashKey[list]()
+
+# Keeps MPI's traffic between ranks of this machine off the real network interfaces.
+LOOPBACK = {"HYDRA_IFACE": "lo", "UCX_NET_DEVICES": "lo"}
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item):
+    report = (yield).get_result()
+    if report.failed:
+        report.sections += [("job", job.describe()) for job in item.stash.get(_JOBS, [])[-3:]]
+
+
+@pytest.fixture
+def start(request):
+    """start(*argv, lab=None, env=None, ...) runs any command, in the hub of `lab` if one is given."""
+    jobs = request.node.stash[_JOBS] = []
+
+    def start_job(*argv, lab=None, env=None, **options):
+        prefix, base = ([LAB_BIN / "hub"], lab.env) if lab else ([], LOOPBACK)
+        jobs.append(Job([*prefix, *argv], env={**base, **(env or {})}, **options))
+        return jobs[-1]
+
+    yield start_job
+    for job in jobs:
+        job.kill()
+
+
+@pytest.fixture
+def launch(start, tmp_path):
+    """launch(*arguments, ranks=2, hosts=None, faults=(), lab=None, ...) runs the daemon under mpiexec."""
+    def launch_job(*arguments, ranks=None, hosts=None, faults=(), lab=None, **options):
+        if lab:
+            hosts = hosts or lab.hosts
+            launcher = [LAB_BIN / "mpirun-lab", "-hosts", ",".join(hosts), "-n", ranks or len(hosts)]
+        else:
+            ranks = ranks or (len(hosts) if isinstance(hosts, list) else hosts or 2)
+            launcher = [MPIEXEC, "-n", ranks]
+            faults = [*pretend_hosts(hosts or [], ranks), *faults]
+        if faults:
+            for name, value in preload(faults, tmp_path).items():
+                launcher += ["-genv", name, value]
+        return start(*launcher, BINARY, *arguments, lab=lab, **options)
+    return launch_job
+
+
+@pytest.fixture
+def shared(tmp_path):
+    """An empty folder to use as DIR."""
+    (tmp_path / "shared").mkdir()
+    return tmp_path / "shared"
+
+
+@pytest.fixture
+def new_lab(tmp_path_factory):
+    """new_lab(hosts, *services) builds a lab that this test is free to break."""
+    with contextlib.ExitStack() as labs:
+        yield lambda *shape: labs.enter_context(Lab(tmp_path_factory.mktemp("lab"), *shape))

@@ -1,0 +1,10 @@
+"""Drives the built program from outside, as a user does. docs/testing.md describes it."""
+
+from .faults import Fault
+from .job import Job, eventually
+from .lab import Lab
+from .paths import BINARY, BUILD, MPIEXEC, ROOT
+from .records import METRICS, PROGRESS, QUALIFICATION, VERDICT, read_records, validate
+
+__all__ = ["BINARY", "BUILD", "Fault", "Job", "Lab", "METRICS", "MPIEXEC", "PROGRESS", "QUALIFICATION",
+           "ROOT", "VERDICT", "eventually", "read_records", "validate"]

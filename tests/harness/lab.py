@@ -1,0 +1,66 @@
+"""A cluster of test hosts on this machine, built by the scripts in tests/lab/bin."""
+
+import subprocess
+import uuid
+from pathlib import Path
+
+from .job import LIMIT, clean_environment
+from .paths import LAB_BIN
+
+
+class Lab:
+    """Hosts h1..hN with `services`: any of gluster, moosefs, fuse and slurm. A context manager."""
+
+    def __init__(self, folder, hosts, *services):
+        self.folder = Path(folder)
+        self.hosts = [f"h{number}" for number in range(1, hosts + 1)]
+        self.env = {"LAB": str(self.folder)}
+        self._services = services
+
+    def __enter__(self):
+        try:
+            self._script("hosts-up.sh", len(self.hosts))
+            for service in self._services:
+                self.up(service)
+        except BaseException:
+            self._script("down.sh")
+            raise
+        return self
+
+    def __exit__(self, *exception):
+        self._script("down.sh")
+
+    def _script(self, name, *words, check=True):
+        # Output goes to a file, since a daemon that a script starts would hold a pipe open.
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with (self.folder / f"output-{uuid.uuid4().hex}").open("w+", errors="replace") as output:
+            Path(output.name).unlink()
+            status = subprocess.call([LAB_BIN / name, *map(str, words)], stdin=subprocess.DEVNULL,
+                                     stdout=output, stderr=output, timeout=2 * LIMIT,
+                                     env={**clean_environment(), **self.env})
+            output.seek(0)
+            text = output.read()
+        assert status == 0 or not check, f"{name} {words} exited {status}:\n{text}"
+        return text
+
+    def up(self, service):
+        """Starts a service, or those of its servers that have died."""
+        self._script(f"{service}-up.sh")
+
+    def hub(self, *command, check=True):
+        """Runs a command where the servers and launchers run, and returns its output."""
+        return self._script("hub", *command, check=check)
+
+    def on(self, host, *command, check=True):
+        """Runs a command on one test host, and returns its output."""
+        return self._script("on", host, *command, check=check)
+
+    def mkdir(self, mount):
+        """Makes a fresh folder on a shared mount, and returns its path on the hosts."""
+        path = f"{mount}/{uuid.uuid4().hex[:12]}"
+        self.on(self.hosts[0], "mkdir", path)
+        return path
+
+    def listing(self, path):
+        """The names in a folder, as the first host sees them."""
+        return self.on(self.hosts[0], "ls", "-A", path).split()
