@@ -7,13 +7,13 @@ set -euo pipefail
 enter_hub "$@"
 share=$LAB/data/nfs
 declare -A options=(
-  [nfs3]=vers=3
-  [nfs3-nolock]=vers=3,nolock
-  [nfs3-localflock]=vers=3,local_lock=flock
-  [nfs3-localposix]=vers=3,local_lock=posix
-  [nfs4]=vers=4.2
-  [nfs4-nolock]=vers=4.2,nolock
-  [nfs4-localflock]=vers=4.2,local_lock=flock
+  [nfs3]="vers=3"
+  [nfs3-nolock]="vers=3,nolock"
+  [nfs3-localflock]="vers=3,local_lock=flock"
+  [nfs3-localposix]="vers=3,local_lock=posix"
+  [nfs4]="vers=4.2"
+  [nfs4-nolock]="vers=4.2,nolock"
+  [nfs4-localflock]="vers=4.2,local_lock=flock"
 )
 # NFSv3 locking needs rpcbind and statd on every party, each with state of its own.
 rpc_services='
