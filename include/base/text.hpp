@@ -1,0 +1,21 @@
+// Bounded text: what one rank may say to another, and to a log, about something outside our control.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace mpid {
+
+inline constexpr std::size_t kMaxErrorCharacters = 512;
+
+/// Counts UTF-8 sequences. A byte that belongs to none counts as one character.
+std::size_t count_characters(std::string_view text);
+
+/// Turns line breaks and NULs into blanks and cuts at `limit` characters, never inside a UTF-8 sequence.
+std::string one_line(std::string_view text, std::size_t limit = kMaxErrorCharacters);
+
+/// The system's words for an errno, with its number: "Function not implemented (errno 38)".
+std::string errno_text(int number);
+
+}  // namespace mpid

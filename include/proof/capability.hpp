@@ -1,0 +1,68 @@
+// What one host found out about DIR on its own, before any experiment with other hosts.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+#include "base/lock_kind.hpp"
+
+namespace mpid {
+
+enum class ProbeCheck : std::uint8_t {
+  kFileFsync,
+  kDirectoryFsync,
+  kSameDirectoryReplace,
+  kCrossDirectoryReplace,
+  kPublicationReplace,
+  kHardLink,
+  kDurableUnlink,
+  kAdvisoryLockExclusion,
+  kAdvisoryLockRelease,
+};
+constexpr ProbeCheck last_of(ProbeCheck /*unused*/) { return ProbeCheck::kAdvisoryLockRelease; }
+
+constexpr std::string_view name(ProbeCheck check) {
+  constexpr std::array<std::string_view, 9> kNames{
+      "file_fsync",           "directory_fsync", "same_directory_replace", "cross_directory_replace",
+      "publication_replace",  "hard_link",       "durable_unlink",         "advisory_lock_exclusion",
+      "advisory_lock_release"};
+  return kNames.at(static_cast<std::size_t>(check));
+}
+
+struct CheckResult {
+  ProbeCheck check = ProbeCheck::kFileFsync;
+  bool passed = false;
+  std::optional<LockKind> lock_kind{};  ///< The kind that failed a lock check.
+  int error_number = 0;
+  std::string detail{};
+
+  bool operator==(const CheckResult&) const = default;
+  auto fields() { return std::tie(check, passed, lock_kind, error_number, detail); }
+};
+
+/// The mount that holds DIR. Its options explain a result; they never decide one.
+struct Mount {
+  std::string type{};  ///< As in the mount table: "nfs4", "fuse.glusterfs". Empty if it is not listed.
+  std::string source{};
+  std::string options{};  ///< The mount's, then the superblock's, joined by commas.
+  std::string point{};
+  std::uint64_t device = 0;  ///< DIR's st_dev, which means something under one kernel only.
+
+  bool operator==(const Mount&) const = default;
+  auto fields() { return std::tie(type, source, options, point, device); }
+};
+
+struct Capability {
+  Mount mount{};
+  std::vector<CheckResult> checks{};  ///< All nine, in the order of ProbeCheck.
+
+  bool operator==(const Capability&) const = default;
+  auto fields() { return std::tie(mount, checks); }
+};
+
+}  // namespace mpid

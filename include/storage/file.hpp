@@ -1,0 +1,111 @@
+// Files and folders by descriptor. Each call is traced, survives EINTR, and returns its failure as a value.
+#pragma once
+
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/lock_kind.hpp"
+#include "base/result.hpp"
+#include "storage/call_trace.hpp"
+
+namespace mpid {
+
+struct IoError {
+  std::string call;
+  std::string subject;
+  int number = 0;
+
+  /// "fsync(journal): Input/output error (errno 5)"
+  [[nodiscard]] std::string text() const;
+};
+
+template <typename Value>
+using Io = Result<Value, IoError>;
+
+/// Makes a system call that returns -1 on failure.
+template <typename Call>
+auto system_call(std::string_view name, std::string_view subject, Call call) -> Io<decltype(call())> {
+  const TracedCall traced(name, subject);
+  while (true) {
+    const auto result = call();
+    const int number = errno;
+    if (result != -1) return result;
+    if (number != EINTR) return IoError{std::string(name), std::string(subject), number};
+  }
+}
+
+/// The same, for a call whose result says no more than that it worked.
+template <typename Call>
+Io<Done> system_action(std::string_view name, std::string_view subject, Call call) {
+  const auto result = system_call(name, subject, call);
+  if (!result) return result.error();
+  return Done{};
+}
+
+/// Owns a descriptor. Its name is for messages only.
+class Descriptor {
+ public:
+  Descriptor() = default;
+  explicit Descriptor(int descriptor, std::string name = {});
+  Descriptor(Descriptor&& other) noexcept;
+  Descriptor& operator=(Descriptor&& other) noexcept;
+  ~Descriptor();
+
+  [[nodiscard]] int get() const { return descriptor_; }
+  [[nodiscard]] const std::string& name() const { return name_; }
+
+  /// For callers that must know: a network file system may report a failed write only here.
+  Io<Done> close();
+
+ private:
+  int descriptor_ = -1;
+  std::string name_;
+};
+
+/// All descriptors close on exec, and new files and folders get all the rights that the umask leaves.
+Io<Descriptor> open_file(const std::string& path, int flags);
+Io<Descriptor> open_file(const Descriptor& folder, const std::string& name, int flags);
+
+/// Names are resolved from an open folder, so that DIR may be as long as any path that Linux allows.
+Io<Descriptor> open_folder(const std::string& path);
+Io<Descriptor> open_folder(const Descriptor& folder, const std::string& name);
+
+Io<Done> make_folder(const Descriptor& folder, const std::string& name);
+/// Makes `path` and any missing parents.
+Io<Done> make_folders(const std::string& path);
+/// The names in a folder, without "." and "..".
+Io<std::vector<std::string>> list_folder(const Descriptor& folder);
+/// Removes a folder and the files in it.
+Io<Done> remove_flat_folder(const Descriptor& parent, const std::string& name);
+
+Io<Done> write_at(const Descriptor& file, std::string_view bytes, off_t offset);
+/// Writes at the file's position, which also suits pipes and O_APPEND.
+Io<Done> write_all(int descriptor, std::string_view name, std::string_view bytes);
+/// Reads until the end of the file, or `limit` bytes.
+Io<std::string> read_at(const Descriptor& file, off_t offset, std::size_t limit);
+Io<std::string> read_file(const std::string& path);
+
+Io<Done> sync(const Descriptor& file);
+Io<struct stat> status(const Descriptor& file);
+/// Does not follow a final symbolic link.
+Io<struct stat> status(const Descriptor& folder, const std::string& name);
+
+Io<Done> rename(const Descriptor& from_folder, const std::string& from, const Descriptor& to_folder,
+                const std::string& to);
+Io<Done> link(const Descriptor& from_folder, const std::string& from, const Descriptor& to_folder,
+              const std::string& to);
+Io<Done> unlink(const Descriptor& folder, const std::string& name);
+
+/// Tries for an exclusive lock on the whole file without waiting. NFS needs the file open for writing.
+Io<Done> try_lock(const Descriptor& file, LockKind kind);
+Io<Done> unlock(const Descriptor& file, LockKind kind);
+
+/// The bare calls behind those two, which a forked child may make. They return 0 or an errno.
+int set_lock(int descriptor, LockKind kind, bool locked);
+
+}  // namespace mpid

@@ -1,0 +1,30 @@
+project(
+  'symcc-mpid',
+  'cpp',
+  version: '0.1.0',
+  meson_version: '>=0.61',
+  default_options: ['cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=3'],
+)
+
+cpp = meson.get_compiler('cpp')
+add_project_arguments(
+  '-ffp-contract=off',  # The renewal schedule is defined bit for bit, without fused multiply-add.
+  cpp.get_supported_arguments('-Wshadow=local', '-Wconversion', '-Wno-sign-conversion'),
+  language: 'cpp',
+)
+
+# By its own name: where Open MPI is installed too, dependency('mpi') finds that one.
+mpich = dependency('mpich', include_type: 'system')
+sodium = dependency('libsodium', include_type: 'system')
+fmt = dependency('fmt', include_type: 'system')
+spdlog = dependency('spdlog', include_type: 'system')
+json = dependency('nlohmann_json', include_type: 'system')
+cli11 = dependency('CLI11', include_type: 'system')
+threads = dependency('threads')
+
+headers = include_directories('include')
+
+subdir('src')
+if get_option('tests')
+  subdir('tests')
+endif

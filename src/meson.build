@@ -1,0 +1,5 @@
+# One library for each layer, from the bottom up. Each links only what it may use.
+subdir('base')
+subdir('proof')
+subdir('storage')
+subdir('node')

@@ -1,0 +1,10 @@
+storage_needs = [proof, threads]
+storage_library = static_library(
+  'storage',
+  'call_trace.cpp',
+  'entropy.cpp',
+  'file.cpp',
+  include_directories: headers,
+  dependencies: storage_needs,
+)
+storage = declare_dependency(link_with: storage_library, include_directories: headers, dependencies: storage_needs)

@@ -1,0 +1,18 @@
+# One executable for each layer. The tests' own code is not worth optimising: it takes longer to build than to run.
+unit_tests = {
+  'proof': [proof, files('proof/renewal_schedule_test.cpp')],
+}
+
+foreach layer, parts : unit_tests
+  test(
+    layer,
+    executable(
+      layer + '-test',
+      parts[1],
+      dependencies: [parts[0], catch],
+      override_options: ['optimization=0'],
+    ),
+    suite: 'unit',
+    timeout: 300,
+  )
+endforeach
