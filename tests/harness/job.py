@@ -184,6 +184,10 @@ class Job:
             process = process.children()[0]
         process.send_signal(number)
 
+    def stop(self):
+        """Asks for a planned stop, as a user does."""
+        self.signal(signal.SIGTERM)
+
     def wait_gone(self, limit=30):
         """Fails if a process of the job stays behind."""
         eventually(lambda: not self.processes(), "all of the job's processes to end", limit)

@@ -1,0 +1,38 @@
+"""What the records of a proof must say, wherever it ran."""
+
+from .records import METRICS, QUALIFICATION
+
+KINDS = ["flock", "posix", "ofd"]
+ALL_KINDS = ["--locks", ",".join(KINDS)]
+
+# Lateness allowed on top of a stated bound, for a machine that runs other tests too.
+SLACK = 15
+
+
+def counts(record, kind):
+    """Rounds, contention checks and release checks of one kind in a qualification record."""
+    lock = record["locks"][kind]
+    return lock["rounds"], lock["contention_checks"], lock["release_checks"]
+
+
+def failed_renewal(job, category, **limit):
+    """The root cause of a job that must end with a renewal that failed, and say so in every record."""
+    cause = job.failure(70, category, **limit)
+    *passed, failed = job.records(QUALIFICATION)
+    metrics = job.records(METRICS)[-1]
+    assert (cause["stage"], job.verdict["stop_reason"]) == ("renewal", "failure")
+    assert all(record["passed"] for record in passed)
+    assert not failed["passed"] and not failed["cluster_lock_verified"]
+    assert not job.verdict["cluster_lock_verified"]
+    assert cause["generation"] == failed["generation"] == metrics["generation"] == metrics["attempts"]
+    assert (metrics["successes"], metrics["failures"]) == (metrics["attempts"] - 1, 1)
+    return cause
+
+
+def failed_start(job, category, **limit):
+    """The root cause of a job that must fail before it has proved anything."""
+    cause = job.failure(65, category, **limit)
+    assert cause["stage"] == "startup"
+    assert not job.verdict["cluster_lock_verified"]
+    assert not job.records(METRICS)
+    return cause
