@@ -15,3 +15,4 @@ catch = declare_dependency(
 )
 
 subdir('unit')
+subdir('faults')
