@@ -1,6 +1,7 @@
 #!/bin/bash
 # Kernel NFS server on the hub and one client per host; every /mnt/nfs* shows the same files.
 # Needs a kernel with NFS: nfs-guest.sh provides one and calls this script.
+# Running it again restarts a server that was stopped with `rpc.nfsd 0`.
 set -euo pipefail
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -14,6 +15,7 @@ declare -A options=(
   [nfs4]="vers=4.2"
   [nfs4-nolock]="vers=4.2,nolock"
   [nfs4-localflock]="vers=4.2,local_lock=flock"
+  [nfs4-localposix]="vers=4.2,local_lock=posix"
 )
 # NFSv3 locking needs rpcbind and statd on every party, each with state of its own.
 rpc_services='
@@ -23,6 +25,11 @@ rpc_services='
   touch /var/lib/nfs/etab /var/lib/nfs/rmtab
   rpcbind
   rpc.statd --no-notify'
+mounts=
+for name in "${!options[@]}"; do
+  path=$share; [[ $name == nfs4* ]] && path=/
+  mounts+="; mount -t nfs -o ${options[$name]},nosharecache,retry=0 hub:$path /mnt/$name"
+done
 
 if ! mountpoint -q /proc/fs/nfsd; then
   mkdir -p "$share"
@@ -32,16 +39,18 @@ if ! mountpoint -q /proc/fs/nfsd; then
   mount -t nfsd nfsd /proc/fs/nfsd
   exportfs -i -o rw,fsid=0,no_root_squash,no_subtree_check "$SUBNET.0/24:$share"
   rpc.mountd
+  # Version 4 lets clients reclaim their locks after a restart only if nfsdcld remembers them.
+  mkdir /run/rpc_pipefs
+  mount -t rpc_pipefs none /run/rpc_pipefs
+  nfsdcld --pipefsdir /run/rpc_pipefs
   echo 10 >/proc/sys/fs/nfs/nlm_grace_period
+fi
+if [[ $(</proc/fs/nfsd/threads) == 0 ]]; then
   rpc.nfsd --grace-time 10 --lease-time 10 4
+  sm-notify -f   # Asks version 3 clients to reclaim theirs.
 fi
 for host in $(hosts); do
-  on "$host" mountpoint -q /var/lib/nfs || on "$host" sh -ec "$rpc_services"
-  for name in "${!options[@]}"; do
-    path=$share; [[ $name == nfs4* ]] && path=/
-    on "$host" mountpoint -q "/mnt/$name" ||
-      on "$host" mount -t nfs -o "${options[$name]},nosharecache,retry=0" "hub:$path" "/mnt/$name"
-  done
+  on "$host" mountpoint -q /var/lib/nfs || on "$host" sh -ec "$rpc_services$mounts"
 done
 # New locks are refused or delayed until the server's grace periods are over.
 retry 60 grep -q Y /proc/fs/nfsd/v4_end_grace

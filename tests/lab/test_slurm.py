@@ -1,0 +1,67 @@
+"""The ways in which a real Slurm starts and ends a job."""
+
+import shlex
+
+import pytest
+
+from harness import BINARY, MPIEXEC, QUALIFICATION, VERDICT, Lab
+
+pytestmark = pytest.mark.xdist_group("slurm")
+
+ONCE = ["--interval", "10ms", "--generations", 1]
+
+
+@pytest.fixture(scope="module")
+def slurm(tmp_path_factory):
+    with Lab(tmp_path_factory.mktemp("lab"), 2, "moosefs", "slurm") as lab:
+        yield lab
+
+
+@pytest.fixture
+def sbatch(start, slurm, tmp_path):
+    """sbatch(*command) submits four tasks on two nodes. Records come from the batch log, or `metrics`."""
+    def submit(*command, metrics=None):
+        log = tmp_path / "batch.log"
+        return start("sbatch", "--wait", "--parsable", "-N2", "-n4", "-o", log, "-e", tmp_path / "batch.err",
+                     "--time=10", "--wrap", shlex.join(map(str, command)), lab=slurm, metrics=metrics or log)
+    return submit
+
+
+@pytest.mark.parametrize("launcher", [[MPIEXEC], ["srun", "--mpi=pmi2"]], ids=["mpiexec", "srun"])
+@pytest.mark.parametrize("mount, status", [("/mnt/moose", 0), ("/mnt/moose-local", 65)])
+def test_the_batch_job_gets_the_status(sbatch, slurm, launcher, mount, status):
+    job = sbatch(*launcher, BINARY, slurm.mkdir(mount), *ONCE)
+    verdict = job.finish(status)
+    assert (verdict["hosts"], verdict["workers_acked"]) == (2, 2)
+    assert job.records(QUALIFICATION)[0]["batch_job_id"] == job.stdout.strip()
+
+
+def test_drift_under_srun_keeps_its_status(sbatch, slurm):
+    folder = slurm.mkdir("/mnt/moose")
+    job = sbatch("srun", "--mpi=pmi2", BINARY, folder, "--interval", 6)
+    job.wait_generation(0)
+    slurm.on("h2", "mount", "--bind", folder.replace("moose", "moose-local"), folder)
+    job.failure(70, "not_excluded")
+
+
+def test_plain_srun_is_told_how_to_launch(sbatch, slurm, tmp_path):
+    job = sbatch("srun", BINARY, slurm.mkdir("/mnt/moose"))
+    job.failure(64, "usage")
+    assert len(job.records(VERDICT)) == 1
+    assert "--mpi=pmi2" in (tmp_path / "batch.err").read_text()
+
+
+@pytest.mark.parametrize("launcher, ending", [
+    ([MPIEXEC], "scancel {}"),
+    (["srun", "--mpi=pmi2"], "scancel {}"),
+    ([MPIEXEC], "scontrol update JobId={} EndTime=now+2"),
+], ids=["scancel of mpiexec", "scancel of srun", "time limit"])
+def test_an_ending_by_slurm_is_a_planned_stop(sbatch, slurm, tmp_path, launcher, ending):
+    folder, metrics = slurm.mkdir("/mnt/moose"), tmp_path / "metrics"
+    job = sbatch(*launcher, BINARY, folder, "--interval", "0.5", "--metrics", metrics, metrics=metrics)
+    slurm.hub(*ending.format(job.wait_generation(0)["batch_job_id"]).split())
+    job.wait()
+    job.wait_record(VERDICT)
+    assert (job.verdict["exit_code"], job.verdict["stop_reason"]) == (0, "signal")
+    assert job.verdict["workers_acked"] == 2
+    assert slurm.listing(folder) == []

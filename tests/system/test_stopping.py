@@ -1,0 +1,168 @@
+"""Every way out is bounded, and none leaves a verdict that the job has not earned."""
+
+import os
+import signal
+
+import pytest
+
+from harness import BINARY, METRICS, QUALIFICATION, VERDICT, Fault
+from harness.proof import SLACK, failed_start
+
+SILENCE = 30
+GRACE = 2
+ROOT, MASTER, WORKER = 0, 1, 3
+ROLES = pytest.mark.parametrize("rank", [ROOT, MASTER, WORKER], ids=["root", "master", "worker"])
+
+
+def assert_planned_stop(job, shared, reason):
+    verdict = job.finish(0, limit=10 + SLACK)
+    assert (verdict["stop_reason"], verdict["errors"]) == (reason, [])
+    assert verdict["workers"] == verdict["workers_acked"]
+    assert not list(shared.iterdir())
+    job.wait_gone()
+
+
+@pytest.mark.parametrize("number, rank", [
+    (signal.SIGTERM, None), (signal.SIGINT, None), (signal.SIGTERM, ROOT), (signal.SIGTERM, MASTER),
+    (signal.SIGTERM, WORKER),
+])
+def test_a_signal_stops_an_idle_job(launch, shared, number, rank):
+    job = launch(shared, ranks=4, hosts=2)
+    job.wait_generation(0)
+    job.signal(number, rank)
+    assert_planned_stop(job, shared, "signal")
+
+
+@pytest.mark.parametrize("rank", [None, MASTER, WORKER])
+def test_a_renewal_cut_short_is_neither_success_nor_failure(launch, shared, rank):
+    slow = Fault("stall", armed=False, calls="lock", ranks=MASTER, ms=4000, times=1)
+    job = launch(shared, "--interval", "20ms", ranks=4, hosts=2, faults=[slow])
+    job.wait_generation(1)
+    slow.arm()
+    job.wait_until(lambda: slow.struck, "a generation to be under way")
+    job.signal(signal.SIGTERM, rank)
+    assert_planned_stop(job, shared, "signal")
+    metrics = job.verdict["masters"][0]["metrics"]
+    assert metrics["failures"] == 0
+    assert metrics["successes"] == len(job.records(QUALIFICATION)) - 1
+    assert all(record["elapsed"] < 4 for record in job.records(QUALIFICATION))
+
+
+def test_a_stop_before_the_first_proof_is_no_success(launch, shared):
+    slow = Fault("stall", calls="lock", ranks=MASTER, path="*/.symcc-litmus-*", ms=4000, times=1)
+    job = launch(shared, hosts=2, faults=[slow])
+    job.wait_until(lambda: slow.struck, "the proof to be under way")
+    job.stop()
+    failed_start(job, "interrupted")
+    assert not list(shared.iterdir())
+
+
+def test_a_repeated_term_does_not_escalate(launch, shared):
+    slow_cleaning = Fault("stall", armed=False, calls="unlink", ranks=ROOT, ms=2000, times=1)
+    job = launch(shared, ranks=4, hosts=2, faults=[slow_cleaning])
+    job.wait_generation(0)
+    slow_cleaning.arm()
+    root = job.rank(ROOT)
+    root.terminate()
+    job.wait_until(lambda: slow_cleaning.struck, "the stop to be under way")
+    root.terminate()
+    assert_planned_stop(job, shared, "signal")
+
+
+def test_usr1_is_ignored(launch, shared):
+    job = launch(shared, "--interval", "50ms", ranks=3, hosts=2)
+    job.wait_generation(0)
+    job.signal(signal.SIGUSR1)
+    job.wait_generation(len(job.records(QUALIFICATION)) + 10)
+
+
+def test_the_wall_timeout_stops_a_job_that_has_no_room_to_renew(launch, shared):
+    job = launch(shared, "--wall-timeout", 8, "--interval", "50ms", ranks=3, hosts=2)
+    assert_planned_stop(job, shared, "wall_timeout")
+    assert job.records(METRICS)[-1]["attempts"] == 0
+    assert "renewal" in job.stderr
+
+
+def test_with_renewal_off_a_limit_on_generations_stops_at_once(launch, shared):
+    job = launch(shared, "--interval", 0, "--generations", 5, hosts=2)
+    assert_planned_stop(job, shared, "limit")
+    assert job.verdict["cluster_lock_verified"] and not job.records(METRICS)
+
+
+@ROLES
+def test_a_killed_rank_ends_the_job(launch, shared, rank):
+    job = launch(shared, ranks=4, hosts=2)
+    job.wait_generation(0)
+    job.signal(signal.SIGKILL, rank)
+    assert job.wait(limit=SILENCE + SLACK) != 0
+    assert not [verdict for verdict in job.records(VERDICT) if verdict["exit_code"] == 0]
+    job.wait_gone()
+
+
+@ROLES
+def test_a_frozen_rank_ends_the_job(launch, shared, rank):
+    job = launch(shared, "--shutdown-grace", GRACE, ranks=4, hosts=2)
+    job.wait_generation(0)
+    job.signal(signal.SIGSTOP, rank)
+    assert job.wait(limit=SILENCE + GRACE + 5 + SLACK) == 70
+    if rank == ROOT:
+        assert not job.records(VERDICT)
+    else:
+        assert job.failure(70, "peer_silent")["rank"] == rank
+        assert not job.verdict["cluster_lock_verified"]
+    job.wait_gone()
+
+
+def test_a_worker_that_does_not_acknowledge_spoils_a_planned_stop(launch, shared):
+    job = launch(shared, "--shutdown-grace", GRACE, ranks=4, hosts=2)
+    job.wait_generation(0)
+    job.signal(signal.SIGSTOP, WORKER)
+    job.signal(signal.SIGTERM, ROOT)
+    verdict = job.finish(70, limit=GRACE + 5 + SLACK)
+    assert (verdict["workers"], verdict["workers_acked"]) == (2, 1)
+    assert verdict["errors"][0]["stage"] == "shutdown"
+
+
+def test_a_closed_output_ends_the_job(launch, shared):
+    reader, writer = os.pipe()
+    job = launch(shared, "--interval", "20ms", hosts=2, stdout=writer)
+    os.close(writer)
+    with open(reader) as output:
+        output.readline()
+    assert job.wait() != 0
+    job.wait_gone()
+
+
+def test_a_closed_output_is_an_io_error_without_a_launcher(start, shared):
+    reader, writer = os.pipe()
+    os.close(reader)
+    job = start(BINARY, shared, stdout=writer)
+    os.close(writer)
+    assert job.wait() in (65, 70)
+    assert "Broken pipe" in job.stderr
+    assert not list(shared.iterdir())
+
+
+def test_an_output_that_nobody_reads_ends_the_job(launch, shared):
+    reader, writer = os.pipe()
+    job = launch(shared, "--interval", "1ms", "--probe-timeout", 5, "--shutdown-grace", GRACE, hosts=2,
+                 stdout=writer)
+    os.close(writer)
+    with open(reader, "rb") as output:
+        next(line for line in output if METRICS.encode() in line)
+        job.wait_until(lambda: not list(shared.iterdir()), "the job to give up and clean up")
+        # The launcher is stuck on the same pipe, so it can pass the status on only once that is read.
+        output.read()
+    assert job.wait() == 70
+    job.wait_gone()
+
+
+@pytest.mark.parametrize("effect, category", [("stall", "timeout"), ("fail", "io_error")])
+def test_a_broken_metrics_file_sends_the_verdict_to_standard_output(launch, shared, tmp_path, effect, category):
+    metrics = tmp_path / "metrics.jsonl"
+    broken = Fault(effect, calls="write", path=metrics, skip=4)
+    job = launch(shared, "--metrics", metrics, "--interval", "20ms", "--probe-timeout", 5, "--shutdown-grace",
+                 GRACE, hosts=2, faults=[broken])
+    job.wait_until(lambda: broken.struck, "a record to be lost")
+    assert str(metrics) in job.failure(70, category, limit=2 * 5 + GRACE + SLACK)["detail"]
+    assert not list(shared.iterdir())
