@@ -1,30 +1,12 @@
 """The ways in which a real Slurm starts and ends a job."""
 
-import shlex
-
 import pytest
 
-from harness import BINARY, MPIEXEC, QUALIFICATION, VERDICT, Lab
+from harness import BINARY, MPIEXEC, QUALIFICATION, VERDICT
 
 pytestmark = pytest.mark.xdist_group("slurm")
 
 ONCE = ["--interval", "10ms", "--generations", 1]
-
-
-@pytest.fixture(scope="module")
-def slurm(tmp_path_factory):
-    with Lab(tmp_path_factory.mktemp("lab"), 2, "moosefs", "slurm") as lab:
-        yield lab
-
-
-@pytest.fixture
-def sbatch(start, slurm, tmp_path):
-    """sbatch(*command) submits four tasks on two nodes. Records come from the batch log, or `metrics`."""
-    def submit(*command, metrics=None):
-        log = tmp_path / "batch.log"
-        return start("sbatch", "--wait", "--parsable", "-N2", "-n4", "-o", log, "-e", tmp_path / "batch.err",
-                     "--time=10", "--wrap", shlex.join(map(str, command)), lab=slurm, metrics=metrics or log)
-    return submit
 
 
 @pytest.mark.parametrize("launcher", [[MPIEXEC], ["srun", "--mpi=pmi2"]], ids=["mpiexec", "srun"])
