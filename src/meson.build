@@ -2,4 +2,5 @@
 subdir('base')
 subdir('proof')
 subdir('storage')
+subdir('process')
 subdir('node')

@@ -1,5 +1,6 @@
 # One executable for each layer. The tests' own code is not worth optimising: it takes longer to build than to run.
 unit_tests = {
+  'process': [process, files('process/supervisor_test.cpp')],
   'proof': [proof, files('proof/renewal_schedule_test.cpp')],
 }
 
