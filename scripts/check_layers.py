@@ -13,6 +13,8 @@ INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 # Standard headers for files, clocks, signals and threads; and C headers, bar hashing and formatting.
 IMPURE_HEADER = re.compile(r"cstdio|csignal|ctime|condition_variable|filesystem|fstream|future|iostream"
                            r"|(shared_)?mutex|thread|(?!sodium|spdlog/fmt/|fmt/).*\.h")
+# A broken invariant is reported on the way to abort().
+EXEMPT = {Path("src/base/ensure.cpp")}
 CLOCK_READING = re.compile(r"[cC]lock::now\b")
 
 
@@ -30,6 +32,8 @@ def include_fault(layer: str, header: str) -> str | None:
 def faults(root: Path, path: Path) -> Iterator[str]:
     name = path.relative_to(root)
     layer = name.parts[1]
+    if name in EXEMPT:
+        return
     if layer not in DEPTH:
         yield f"{name}: belongs to no layer"
         return

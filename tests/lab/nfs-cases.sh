@@ -1,8 +1,9 @@
 #!/bin/bash
-# nfs-cases.sh BINARY OUT: runs in the NFS guest, which is too slow to boot twice or to run Python.
+# nfs-cases.sh BINARY OUT MOUNT:KINDS...
+# Runs in the NFS guest, which is too slow to boot twice or to run Python.
 # Each case leaves NAME.jsonl, NAME.err and NAME.status in OUT, for test_nfs.py to judge.
 set -uo pipefail
-binary=$1 out=$2
+binary=$1 out=$2 checks=("${@:3}")
 bin=$(dirname "$0")/bin
 # shellcheck source=bin/lib.sh
 . "$bin/lib.sh"
@@ -25,8 +26,9 @@ await_proofs() {
 }
 
 check_every_mount() {
-  for mount in /mnt/nfs*; do
-    job "${mount##*/}" check "$mount" --probe-timeout 100 --local-probe-timeout 60
+  for check in "${checks[@]}"; do
+    job "$check" "/mnt/${check%:*}" --locks "${check#*:}" --interval 10ms --generations 1 \
+      --probe-timeout 100 --local-probe-timeout 60
   done
 }
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import QUALIFICATION, VERDICT, eventually
+from harness import METRICS, QUALIFICATION, VERDICT, eventually
 from harness.proof import SLACK, failed_renewal
 
 BRICK = "$(cat /run/gluster/vols/vol/*.pid)"
@@ -44,7 +44,7 @@ def test_a_frozen_brick_times_out_even_with_the_metrics_file_on_it(launch, new_l
     job = launch(*settings, lab=lab)
     writer = launch(*settings, "--metrics", f"{folder}/metrics", lab=lab)
     job.wait_generation(1)
-    writer.wait_until(lambda: QUALIFICATION in lab.on("h1", "cat", f"{folder}/metrics", check=False), "a proof")
+    writer.wait_until(lambda: METRICS in lab.on("h1", "cat", f"{folder}/metrics", check=False), "a proof")
     lab.hub("sh", "-c", f"kill -STOP {BRICK}")
     try:
         assert failed_renewal(job, "timeout", limit=10 + 2 + SLACK)["host"] in lab.hosts

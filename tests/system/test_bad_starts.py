@@ -30,9 +30,10 @@ def test_the_settings_of_rank_0_hold_for_all(start, shared):
     settings = {"SHARED_STATE_DIR": shared, "SHARED_STATE_CLUSTER_REQUALIFY_INTERVAL": " 30MS\r",
                 "MAX_GENERATIONS": 2}
     only_rank_0 = [word for name, value in settings.items() for word in ("-env", f"SYMCC_{name}", value)]
-    job = start(MPIEXEC, "-n", 1, *only_rank_0, BINARY, "--rehearse", 2, ":", "-n", 2, BINARY, "--rehearse", 2)
-    masters = job.finish(0)["masters"]
-    assert [(each["metrics"]["interval"], each["metrics"]["successes"]) for each in masters] == [(0.03, 2)] * 2
+    command = [BINARY, "--rehearse", 2]
+    job = start(MPIEXEC, "-n", 1, *only_rank_0, *command, ":", "-n", 2, *command)
+    plans = [master["metrics"] for master in job.finish(0)["masters"]]
+    assert [(each["interval"], each["successes"]) for each in plans] == [(0.03, 2)] * 2
 
 
 @pytest.mark.parametrize("env", [
@@ -69,8 +70,8 @@ def test_a_dir_that_cannot_be_written_fails_the_start(launch, shared, call, numb
 
 
 @pytest.mark.parametrize("name", [
-    b" spaces, 'quotes' \"and\" $HOME {} %s \\ ", b"line\nbreak\r", b"not \xff\xfe utf-8", "\u76ee\u5f55".encode(),
-    b"x" * 255,
+    b" spaces, 'quotes' \"and\" $HOME {} %s \\ ", b"line\nbreak\r", b"not \xff\xfe utf-8",
+    "\u76ee\u5f55".encode(), b"x" * 255,
 ], ids=["punctuation", "line break", "not UTF-8", "Chinese", "longest name"])
 def test_any_name_that_linux_allows_works(launch, shared, name):
     folder = shared / os.fsdecode(name)

@@ -21,7 +21,8 @@ def last_generation(metrics):
     """Reads the file's end only, so that watching costs the job little."""
     with metrics.open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 8192))
-        return max((json.loads(line).get("generation", 0) for line in file.read().split(b"\n")[1:-1]), default=0)
+        whole_lines = file.read().split(b"\n")[1:-1]
+    return max((json.loads(line).get("generation", 0) for line in whole_lines), default=0)
 
 
 @pytest.fixture

@@ -158,7 +158,7 @@ def test_an_output_that_nobody_reads_ends_the_job(launch, shared):
 
 
 @pytest.mark.parametrize("effect, category", [("stall", "timeout"), ("fail", "io_error")])
-def test_a_broken_metrics_file_sends_the_verdict_to_standard_output(launch, shared, tmp_path, effect, category):
+def test_a_broken_metrics_file_sends_the_verdict_to_the_output(launch, shared, tmp_path, effect, category):
     metrics = tmp_path / "metrics.jsonl"
     broken = Fault(effect, calls="write", path=metrics, skip=4)
     job = launch(shared, "--metrics", metrics, "--interval", "20ms", "--probe-timeout", 5, "--shutdown-grace",
