@@ -26,8 +26,10 @@ enum class ProbeCheck : std::uint8_t {
 };
 constexpr ProbeCheck last_of(ProbeCheck /*unused*/) { return ProbeCheck::kAdvisoryLockRelease; }
 
+inline constexpr std::size_t kProbeChecks = 9;
+
 constexpr std::string_view name(ProbeCheck check) {
-  constexpr std::array<std::string_view, 9> kNames{
+  constexpr std::array<std::string_view, kProbeChecks> kNames{
       "file_fsync",           "directory_fsync", "same_directory_replace", "cross_directory_replace",
       "publication_replace",  "hard_link",       "durable_unlink",         "advisory_lock_exclusion",
       "advisory_lock_release"};
@@ -44,6 +46,8 @@ struct CheckResult {
   bool operator==(const CheckResult&) const = default;
   auto fields() { return std::tie(check, passed, lock_kind, error_number, detail); }
 };
+
+inline constexpr std::size_t kMaxMountCharacters = 4096;
 
 /// The mount that holds DIR. Its options explain a result; they never decide one.
 struct Mount {

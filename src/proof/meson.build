@@ -1,7 +1,13 @@
 proof_needs = [base]
 proof_library = static_library(
   'proof',
+  'charter.cpp',
+  'duty.cpp',
+  'messages.cpp',
+  'observation.cpp',
   'renewal_schedule.cpp',
+  'ring.cpp',
+  'topology.cpp',
   include_directories: headers,
   dependencies: proof_needs,
 )
