@@ -1,30 +1,22 @@
 // Turns what the root has to tell into a record for programs and lines for people.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "base/digest.hpp"
 #include "base/log_line.hpp"
 #include "base/time.hpp"
 #include "proof/records.hpp"
+#include "report/record_json.hpp"
 
 namespace mpid {
-
-/// What stays the same through one start.
-struct ReportContext {
-  Epoch epoch{};
-  std::string start_id{};
-  std::string batch_job_id{};  ///< Empty outside a batch job.
-  std::string directory{};
-  bool explain = false;  ///< Draw the table of hosts against lock kinds, as `check` does.
-  bool colour = false;
-};
 
 struct Report {
   std::string record;          ///< One line of JSON, without its line break.
   std::vector<LogLine> lines;  ///< For the log, which adds a time and a level to each.
-  std::string exhibit;         ///< Whole lines for standard error, as they are: a table.
+  std::string exhibit;  ///< Whole lines for standard error, as they are, to go before `lines`: a table.
 };
 
 /// It remembers what later records refer to: the mounts for hints, the last proof, the last counts for rates.
@@ -35,7 +27,27 @@ class Reporter {
   Report report(const Record& record, WallTime now);
 
  private:
+  /// Keeps a recurring line from flooding the log: after the first few, most of them become debug lines.
+  class Pace {
+   public:
+    LogLevel level(WallTime now);
+
+   private:
+    std::uint64_t shown_ = 0;
+    WallTime last_shown_{};
+  };
+
+  void tell(const RenewalMetrics& metrics, WallTime now, Report& report);
+  void tell(const Qualification& proof, WallTime now, Report& report);
+  void tell(const Progress& progress, WallTime now, Report& report);
+  void tell(const Verdict& verdict, WallTime now, Report& report);
+
   ReportContext context_;
+  ReportMemory memory_;
+  std::optional<Progress> last_work_;
+  Pace renewals_;
+  Pace progress_;
+  bool warned_of_stale_data_ = false;
 };
 
 }  // namespace mpid

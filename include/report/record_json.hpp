@@ -1,0 +1,48 @@
+// The four records as lines of JSON. Their schemas are in config/, and a changed field set needs a new name.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/digest.hpp"
+#include "base/time.hpp"
+#include "proof/records.hpp"
+
+namespace mpid {
+
+inline constexpr std::string_view kMetricsSchema = "symcc-cluster-lock-renewal-metrics-v2";
+inline constexpr std::string_view kQualificationSchema = "symcc-qualification-v1";
+inline constexpr std::string_view kProgressSchema = "symcc-progress-v1";
+inline constexpr std::string_view kVerdictSchema = "symcc-verdict-v1";
+
+/// What stays the same through one start.
+struct ReportContext {
+  Epoch epoch{};
+  std::string start_id{};
+  std::string batch_job_id{};  ///< Empty outside a batch job.
+  std::string directory{};
+  bool explain = false;  ///< Draw the table of hosts against lock kinds, as `check` does.
+  bool colour = false;
+};
+
+/// Per second, between the last two progress records.
+struct WorkRates {
+  double runs = 0;
+  double generated = 0;
+  double corpus = 0;
+};
+
+/// What a record takes from those before it.
+struct ReportMemory {
+  std::vector<Member> members{};
+  std::optional<WallTime> last_proved_at{};
+  WorkRates rates{};
+};
+
+/// Always valid UTF-8: a byte that belongs to no character becomes U+FFFD.
+std::string record_json(const Record& record, const ReportContext& context, const ReportMemory& memory,
+                        WallTime now);
+
+}  // namespace mpid

@@ -1,0 +1,43 @@
+// The small parts of text for people: numbers, durations, other people's strings, colour and columns.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/time.hpp"
+
+namespace mpid {
+
+/// Spells control characters as \xNN, so that a path or a host name can neither forge a line nor steer a
+/// terminal.
+std::string printable(std::string_view text);
+
+/// Three significant digits in a fitting unit: "4.21 ms", "63.5 s", "12 min 5 s", "3 h 20 min".
+std::string duration_text(Seconds duration);
+
+/// "1 host", "3 hosts".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+std::string joined(const std::vector<std::string>& parts, std::string_view separator);
+
+/// "flock", "flock and posix", "flock, posix and ofd".
+std::string listed(const std::vector<std::string>& items);
+
+/// Folds names that differ in their last number, as Slurm does: "node[01-03,07],login".
+std::string host_ranges(const std::vector<std::string>& names);
+
+enum class Tone : std::uint8_t { kPlain, kGood, kBad, kDoubtful, kHeading };
+
+struct Styled {
+  std::string text;
+  Tone tone = Tone::kPlain;
+};
+
+std::string paint(const Styled& styled, bool colour);
+
+/// Whole lines with the cells aligned to the left. A row's last cell may be as long as it likes.
+std::string columns(const std::vector<std::vector<Styled>>& rows, bool colour, std::string_view indent = "");
+
+}  // namespace mpid

@@ -1,0 +1,12 @@
+report_needs = [proof]
+report_library = static_library(
+  'report',
+  'hints.cpp',
+  'lock_table.cpp',
+  'record_json.cpp',
+  'reporter.cpp',
+  'wording.cpp',
+  include_directories: headers,
+  dependencies: [report_needs, json],
+)
+report = declare_dependency(link_with: report_library, include_directories: headers, dependencies: report_needs)

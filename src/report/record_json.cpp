@@ -1,0 +1,213 @@
+#include "report/record_json.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "report/hints.hpp"
+
+namespace mpid {
+namespace {
+
+using OrderedJson = nlohmann::ordered_json;
+
+template <typename Value, typename Convert>
+OrderedJson or_null(const std::optional<Value>& value, Convert convert) {
+  return value ? OrderedJson(convert(*value)) : OrderedJson();
+}
+
+template <typename Value>
+OrderedJson or_null(const std::optional<Value>& value) {
+  return value ? OrderedJson(*value) : OrderedJson();
+}
+
+OrderedJson text_or_null(const std::string& text) { return text.empty() ? OrderedJson() : OrderedJson(text); }
+OrderedJson errno_or_null(int number) { return number == 0 ? OrderedJson() : OrderedJson(number); }
+OrderedJson kind_or_null(std::optional<LockKind> kind) {
+  return kind ? OrderedJson(name(*kind)) : OrderedJson();
+}
+
+double unix_time(WallTime time) {
+  return Seconds(std::chrono::floor<std::chrono::microseconds>(time.time_since_epoch())).count();
+}
+
+OrderedJson metrics_json(const RenewalMetrics& metrics) {
+  return {{"schema", kMetricsSchema},
+          {"interval", metrics.interval.count()},
+          {"jitter_fraction", metrics.jitter_fraction},
+          {"maximum_interval", metrics.maximum_interval.count()},
+          {"last_scheduled_interval", metrics.last_scheduled_interval.count()},
+          {"next_scheduled_interval", metrics.next_scheduled_interval.count()},
+          {"timeout", metrics.timeout.count()},
+          {"generation", metrics.generation},
+          {"in_flight_generation", metrics.in_flight_generation},
+          {"attempts", metrics.attempts},
+          {"successes", metrics.successes},
+          {"failures", metrics.failures},
+          {"total_elapsed", metrics.total_elapsed.count()},
+          {"last_elapsed", metrics.last_elapsed.count()}};
+}
+
+OrderedJson locks_json(const std::vector<LockCounts>& locks) {
+  OrderedJson json = OrderedJson::object();
+  for (const LockCounts& counts : locks) {
+    json[std::string(name(counts.kind))] = {{"passed", counts.passed},
+                                            {"rounds", counts.rounds},
+                                            {"contention_checks", counts.contention_checks},
+                                            {"release_checks", counts.release_checks},
+                                            {"identity_checks", counts.identity_checks}};
+  }
+  return json;
+}
+
+OrderedJson work_json(const WorkCounts& work) {
+  return {{"runs", work.runs},           {"generated", work.generated},      {"corpus", work.corpus},
+          {"queued", work.queued},       {"crashes", work.crashes},          {"hangs", work.hangs},
+          {"set_aside", work.set_aside}, {"busy_workers", work.busy_workers}};
+}
+
+OrderedJson member_json(const Member& member) {
+  return {{"rank", member.rank},
+          {"host", member.host},
+          {"boot_id", member.boot_id},
+          {"representative", member.representative},
+          {"workers", member.workers}};
+}
+
+OrderedJson capability_json(Rank rank, const Capability& capability) {
+  OrderedJson checks = OrderedJson::object();
+  for (const CheckResult& result : capability.checks) {
+    checks[std::string(name(result.check))] = {{"passed", result.passed},
+                                               {"lock_kind", kind_or_null(result.lock_kind)},
+                                               {"errno", errno_or_null(result.error_number)},
+                                               {"detail", result.detail}};
+  }
+  const Mount& mount = capability.mount;
+  return {{"rank", rank},
+          {"mount",
+           {{"type", mount.type},
+            {"source", mount.source},
+            {"options", mount.options},
+            {"point", mount.point},
+            {"device", mount.device}}},
+          {"checks", checks}};
+}
+
+struct RecordWriter {
+  const ReportContext& context;
+  const ReportMemory& memory;
+  WallTime now;
+
+  [[nodiscard]] OrderedJson stamped(std::string_view schema, const OrderedJson& fields) const {
+    OrderedJson json{{"schema", schema},
+                     {"time", unix_time(now)},
+                     {"start_id", context.start_id},
+                     {"epoch", context.epoch.hex()}};
+    json.update(fields);
+    return json;
+  }
+
+  [[nodiscard]] OrderedJson error_json(const Error& error) const {
+    return {{"stage", name(error.stage)},
+            {"category", name(error.category)},
+            {"generation", or_null(error.generation)},
+            {"rank", or_null(error.rank)},
+            {"host", text_or_null(error.host)},
+            {"lock_kind", kind_or_null(error.lock_kind)},
+            {"errno", errno_or_null(error.error_number)},
+            {"detail", error.detail},
+            {"hint", hint_for(error, memory.members)}};
+  }
+
+  [[nodiscard]] OrderedJson errors_json(const std::vector<Error>& errors) const {
+    OrderedJson json = OrderedJson::array();
+    for (const Error& error : errors) json.push_back(error_json(error));
+    return json;
+  }
+
+  [[nodiscard]] OrderedJson survey_json(const Survey& survey) const {
+    OrderedJson freed = OrderedJson::object();
+    for (const KilledHolder& holder : survey.killed_holders)
+      freed[std::string(name(holder.kind))] = holder.freed;
+    return {{"locks", locks_json(survey.locks)},
+            {"freed_after_kill", freed},
+            {"errors", errors_json(survey.errors)}};
+  }
+
+  [[nodiscard]] OrderedJson start_up_json(const Qualification& proof) const {
+    OrderedJson members = OrderedJson::array();
+    OrderedJson capabilities = OrderedJson::array();
+    for (const Member& member : proof.members) {
+      members.push_back(member_json(member));
+      if (member.capability) capabilities.push_back(capability_json(member.rank, *member.capability));
+    }
+    return {{"directory", context.directory},
+            {"batch_job_id", text_or_null(context.batch_job_id)},
+            {"members", members},
+            {"capabilities", capabilities},
+            {"survey", proof.survey ? survey_json(*proof.survey) : OrderedJson()}};
+  }
+
+  OrderedJson operator()(const RenewalMetrics& metrics) const { return metrics_json(metrics); }
+
+  OrderedJson operator()(const Qualification& proof) const {
+    OrderedJson json =
+        stamped(kQualificationSchema,
+                {{"generation", proof.generation},
+                 {"passed", proof.passed},
+                 {"cluster_lock_verified", proof.cluster_lock_verified},
+                 {"synthetic_topology", proof.synthetic_topology},
+                 {"elapsed", proof.elapsed.count()},
+                 {"start_delay", proof.start_delay.count()},
+                 {"transcript", proof.transcript ? OrderedJson(proof.transcript->hex()) : OrderedJson()},
+                 {"data_coherent", or_null(proof.data_coherent)},
+                 {"locks", locks_json(proof.locks)},
+                 {"errors", errors_json(proof.errors)}});
+    if (proof.generation == 0) json.update(start_up_json(proof));
+    return json;
+  }
+
+  OrderedJson operator()(const Progress& progress) const {
+    OrderedJson work = or_null(progress.work, work_json);
+    if (progress.work) {
+      work["runs_per_second"] = memory.rates.runs;
+      work["generated_per_second"] = memory.rates.generated;
+      work["corpus_per_second"] = memory.rates.corpus;
+    }
+    return stamped(kProgressSchema, {{"uptime", progress.uptime.count()},
+                                     {"generation", progress.generation},
+                                     {"cluster_lock_verified", progress.cluster_lock_verified},
+                                     {"last_proved_at", or_null(memory.last_proved_at, unix_time)},
+                                     {"work", work}});
+  }
+
+  OrderedJson operator()(const Verdict& verdict) const {
+    OrderedJson masters = OrderedJson::array();
+    for (const MasterSummary& master : verdict.masters) {
+      masters.push_back({{"rank", master.rank},
+                         {"host", master.host},
+                         {"metrics", or_null(master.metrics, metrics_json)},
+                         {"error", master.error ? error_json(*master.error) : OrderedJson()}});
+    }
+    return stamped(kVerdictSchema, {{"exit_code", verdict.exit_code},
+                                    {"stop_reason", name(verdict.stop_reason)},
+                                    {"last_proved_at", or_null(memory.last_proved_at, unix_time)},
+                                    {"cluster_lock_verified", verdict.cluster_lock_verified},
+                                    {"synthetic_topology", verdict.synthetic_topology},
+                                    {"hosts", verdict.hosts},
+                                    {"workers", verdict.workers},
+                                    {"workers_acked", verdict.workers_acked},
+                                    {"dropped_messages", verdict.dropped_messages},
+                                    {"masters", masters},
+                                    {"work", or_null(verdict.work, work_json)},
+                                    {"errors", errors_json(verdict.errors)}});
+  }
+};
+
+}  // namespace
+
+std::string record_json(const Record& record, const ReportContext& context, const ReportMemory& memory,
+                        WallTime now) {
+  return std::visit(RecordWriter{context, memory, now}, record)
+      .dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
+}
+
+}  // namespace mpid
