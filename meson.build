@@ -25,6 +25,14 @@ threads = dependency('threads')
 headers = include_directories('include')
 
 subdir('src')
+program = executable(
+  'symcc-mpid',
+  'src/cli/main.cpp',
+  cpp_args: '-DMPID_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: [cli, node, process],
+  build_by_default: false,
+)
+
 if get_option('tests')
   subdir('tests')
 endif

@@ -1,9 +1,11 @@
 // The four records as lines of JSON. Their schemas are in config/, and a changed field set needs a new name.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/digest.hpp"
@@ -16,6 +18,18 @@ inline constexpr std::string_view kMetricsSchema = "symcc-cluster-lock-renewal-m
 inline constexpr std::string_view kQualificationSchema = "symcc-qualification-v1";
 inline constexpr std::string_view kProgressSchema = "symcc-progress-v1";
 inline constexpr std::string_view kVerdictSchema = "symcc-verdict-v1";
+
+/// The fields of `work`.
+inline constexpr std::array<std::pair<const char*, std::uint64_t WorkCounts::*>, 8> kWorkFields{{
+    {"runs", &WorkCounts::runs},
+    {"generated", &WorkCounts::generated},
+    {"corpus", &WorkCounts::corpus},
+    {"queued", &WorkCounts::queued},
+    {"crashes", &WorkCounts::crashes},
+    {"hangs", &WorkCounts::hangs},
+    {"set_aside", &WorkCounts::set_aside},
+    {"busy_workers", &WorkCounts::busy_workers},
+}};
 
 /// What stays the same through one start.
 struct ReportContext {

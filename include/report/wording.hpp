@@ -6,7 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "base/ids.hpp"
 #include "base/time.hpp"
+#include "base/work_counts.hpp"
 
 namespace mpid {
 
@@ -27,6 +29,16 @@ std::string listed(const std::vector<std::string>& items);
 
 /// Folds names that differ in their last number, as Slurm does: "node[01-03,07],login".
 std::string host_ranges(const std::vector<std::string>& names);
+
+/// "12 queued, 1 crash, 0 hangs".
+std::string findings_text(const WorkCounts& work);
+
+/// "lock_lost (flock) on node2 in generation 7: ...". Empty parts, and generation 0, are left out.
+std::string cause_text(std::string_view category, std::string_view lock_kind, std::string_view host,
+                       Generation generation, std::string_view detail);
+
+/// One block character for each value, scaled so that `top` fills it. A value of 0 is a blank.
+std::string sparkline(const std::vector<double>& values, double top);
 
 enum class Tone : std::uint8_t { kPlain, kGood, kBad, kDoubtful, kHeading };
 

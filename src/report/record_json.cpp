@@ -59,9 +59,9 @@ OrderedJson locks_json(const std::vector<LockCounts>& locks) {
 }
 
 OrderedJson work_json(const WorkCounts& work) {
-  return {{"runs", work.runs},           {"generated", work.generated},      {"corpus", work.corpus},
-          {"queued", work.queued},       {"crashes", work.crashes},          {"hangs", work.hangs},
-          {"set_aside", work.set_aside}, {"busy_workers", work.busy_workers}};
+  OrderedJson json;
+  for (const auto& [field, count] : kWorkFields) json[field] = work.*count;
+  return json;
 }
 
 OrderedJson member_json(const Member& member) {

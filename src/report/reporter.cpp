@@ -62,12 +62,6 @@ WorkRates rates_between(const Progress& before, const Progress& after) {
   return {rate(&WorkCounts::runs), rate(&WorkCounts::generated), rate(&WorkCounts::corpus)};
 }
 
-std::string findings_text(const WorkCounts& work) {
-  return fmt::format("{} queued, {}, {}{}", work.queued, counted(work.crashes, "crash"),
-                     counted(work.hangs, "hang"),
-                     work.set_aside == 0 ? "" : fmt::format(", {} set aside", work.set_aside));
-}
-
 std::string_view stop_text(StopReason reason) {
   switch (reason) {
     case StopReason::kIdle: return "no work is left";
@@ -80,13 +74,9 @@ std::string_view stop_text(StopReason reason) {
   return "done";
 }
 
-std::string cause_text(const Error& error) {
-  if (error.category == Category::kUsage) return error.detail;
-  std::string text(name(error.category));
-  if (error.lock_kind) text += fmt::format(" ({})", name(*error.lock_kind));
-  if (!error.host.empty()) text += " on " + error.host;
-  if (error.generation.value_or(0) > 0) text += fmt::format(" in generation {}", *error.generation);
-  return text + ": " + error.detail;
+std::string error_text(const Error& error) {
+  return cause_text(name(error.category), error.lock_kind ? name(*error.lock_kind) : "", error.host,
+                    error.generation.value_or(0), error.detail);
 }
 
 std::string closing_text(const Verdict& verdict, std::optional<WallTime> last_proved_at, WallTime now) {
@@ -182,7 +172,7 @@ void Reporter::tell(const Verdict& verdict, WallTime now, Report& report) {
     const Error& cause = verdict.errors.front();
     const std::size_t others = verdict.errors.size() - 1;
     const std::string more = others == 0 ? "" : fmt::format(" (and {} more in the verdict)", others);
-    report.lines.push_back({LogLevel::kError, "cause: " + cause_text(cause) + more});
+    report.lines.push_back({LogLevel::kError, "cause: " + error_text(cause) + more});
     report.lines.push_back({LogLevel::kError, "cure: " + hint_for(cause, memory_.members)});
   }
   report.lines.push_back({verdict.exit_code == kExitOk ? LogLevel::kInfo : LogLevel::kError,

@@ -9,6 +9,7 @@
 #include <set>
 #include <utility>
 
+#include "base/ending.hpp"
 #include "base/text.hpp"
 
 namespace mpid {
@@ -119,6 +120,32 @@ std::string host_ranges(const std::vector<std::string>& names) {
     parts.insert(around.first + (numerals.size() == 1 ? numbers : "[" + numbers + "]") + around.second);
   }
   return joined({parts.begin(), parts.end()}, ",");
+}
+
+std::string findings_text(const WorkCounts& work) {
+  return fmt::format("{} queued, {}, {}{}", work.queued, counted(work.crashes, "crash"),
+                     counted(work.hangs, "hang"),
+                     work.set_aside == 0 ? "" : fmt::format(", {} set aside", work.set_aside));
+}
+
+std::string cause_text(std::string_view category, std::string_view lock_kind, std::string_view host,
+                       Generation generation, std::string_view detail) {
+  if (category == name(Category::kUsage)) return std::string(detail);
+  std::string text(category);
+  if (!lock_kind.empty()) text += fmt::format(" ({})", lock_kind);
+  if (!host.empty()) text += fmt::format(" on {}", host);
+  if (generation > 0) text += fmt::format(" in generation {}", generation);
+  return fmt::format("{}: {}", text, detail);
+}
+
+std::string sparkline(const std::vector<double>& values, double top) {
+  constexpr std::array<std::string_view, 9> kBlocks{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+  std::string line;
+  for (const double value : values) {
+    const double share = value > 0 && top > 0 ? std::min(value / top, 1.0) : 0;
+    line += kBlocks.at(static_cast<std::size_t>(std::ceil(share * 8)));
+  }
+  return line;
 }
 
 std::string paint(const Styled& styled, bool colour) {

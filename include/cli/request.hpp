@@ -1,0 +1,51 @@
+// What a command line and its environment ask for, checked and complete.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "node/guard_settings.hpp"
+#include "node/settings.hpp"
+#include "report/schedule_view.hpp"
+
+namespace mpid {
+
+enum class Verb : std::uint8_t { kWatch, kCheck, kRun, kGuard, kStatus, kSchedule };
+
+inline constexpr std::array kAllVerbs{Verb::kWatch, Verb::kCheck,  Verb::kRun,
+                                      Verb::kGuard, Verb::kStatus, Verb::kSchedule};
+
+constexpr std::string_view name(Verb verb) {
+  constexpr std::array<std::string_view, kAllVerbs.size()> kNames{"watch", "check",  "run",
+                                                                  "guard", "status", "schedule"};
+  return kNames.at(static_cast<std::size_t>(verb));
+}
+
+struct StatusSettings {
+  std::string file{};  ///< "-" for standard input.
+  bool follow = false;
+  bool prometheus = false;
+};
+
+struct Request {
+  std::optional<Verb> verb{};  ///< None if no command is named, which means `watch`.
+  bool help = false;
+  bool version = false;
+  bool json = false;
+  Settings settings{};  ///< Beside a problem, whatever could be read.
+  GuardSettings guard{};
+  StatusSettings status{};
+  Cohort cohort{};                       ///< Without jobs, `schedule` shows one epoch.
+  std::optional<std::string> problem{};  ///< The first reason to exit 64.
+  std::vector<std::string> warnings{};
+
+  void refuse(const std::string& reason) {
+    if (!problem) problem = reason;
+  }
+};
+
+}  // namespace mpid

@@ -1,0 +1,52 @@
+// The one table of settings. Flags, variables, defaults, ranges, --help and the reference pages all come from
+// it.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/request.hpp"
+
+namespace mpid {
+
+/// How the text of a setting becomes part of a request.
+struct ValueReader {
+  std::string range;  ///< What it accepts, in words that can follow "must be".
+  /// Returns false, and changes nothing, for a text that it does not accept.
+  std::function<bool(std::string_view text, Request& request)> read;
+  bool is_list = false;  ///< Repeating the flag adds to its value.
+};
+
+struct Setting {
+  std::string_view flag{};  ///< Each of these three may be empty.
+  std::string_view letter{};
+  std::string_view variable{};
+  std::string_view value{};    ///< The name of the flag's value; empty for a flag that takes none.
+  std::string_view implied{};  ///< What a flag without a value stands for.
+  std::string_view preset{};   ///< The default, which `reader` reads like any other text.
+  std::string_view unset{};    ///< In place of a preset: what holds without the setting, in words.
+  std::string_view meaning{};
+  ValueReader reader;
+
+  [[nodiscard]] std::string_view default_text() const { return preset.empty() ? unset : preset; }
+  /// "-t, --timeout TIME"
+  [[nodiscard]] std::string synopsis() const;
+};
+
+struct SettingGroup {
+  std::string_view title;
+  std::vector<Verb> verbs;
+  std::vector<Setting> settings;
+
+  [[nodiscard]] bool serves(Verb verb) const;
+};
+
+const std::vector<SettingGroup>& settings_table();
+
+/// The rows that other code must know by name.
+inline constexpr std::string_view kDirectoryFlag = "--output-dir";
+inline constexpr std::string_view kMetricsFlag = "--metrics";
+
+}  // namespace mpid

@@ -1,0 +1,31 @@
+// Judges a start by its records. `status` and `guard` share these rules.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "report/history.hpp"
+
+namespace mpid {
+
+enum class JobState : std::uint8_t { kRunning, kStopped, kFailed, kSilent, kUnverified };
+constexpr JobState last_of(JobState /*unused*/) { return JobState::kUnverified; }
+
+std::string_view name(JobState state);
+/// The exit code of `status`.
+int exit_code(JobState state);
+
+/// A job gives a sign of life at least every 30 s, so one may go missing.
+inline constexpr Seconds kSilenceLimit{65};
+
+/// How long after a proof the next one, or a failure, must be on record. None where renewal is off.
+std::optional<Seconds> proof_lifetime(const Start& start);
+
+/// When the next renewal is planned; none if there will be none.
+std::optional<Seconds> next_proof_at(const Start& start);
+
+/// `now` is in seconds since 1970.
+JobState judge(const Start& start, Seconds now);
+
+}  // namespace mpid

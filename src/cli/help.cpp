@@ -1,0 +1,95 @@
+#include "cli/help.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "cli/settings_table.hpp"
+#include "report/wording.hpp"
+
+namespace mpid {
+namespace {
+
+struct VerbHelp {
+  std::string_view usage;
+  std::string_view purpose;
+  std::string_view exits;
+};
+
+constexpr std::string_view kJobExits =
+    "0 stopped as planned; 64 bad usage; 65 start-up failed; 70 failed after start-up.";
+
+/// In the order of Verb.
+constexpr std::array<VerbHelp, kAllVerbs.size()> kVerbHelp{{
+    {"mpiexec -n N symcc-mpid [watch] [DIR]",
+     "Prove that locks in DIR exclude across the hosts, and keep proving it.", kJobExits},
+    {"mpiexec -n N symcc-mpid check [DIR]", "Prove it once, explain the result, and exit.",
+     "0 passed; 64 bad usage; 65 failed, or had only one host."},
+    {"mpiexec -n N symcc-mpid run -i SEEDS -o DIR -- TARGET [ARGS...]",
+     "Run a SymCC campaign under the proof. @@ in ARGS stands for the input's path.", kJobExits},
+    {"symcc-mpid guard [DIR] -- COMMAND...", "Run COMMAND for as long as the proof holds.",
+     "COMMAND's own; or 64 bad usage; 65 start-up failed, and COMMAND never ran; 70 the proof was lost."},
+    {"symcc-mpid status FILE",
+     "Show a job's state from its records. FILE may be a batch log, or - for standard input.",
+     "0 running with a fresh proof, or stopped as planned; 1 failed; 2 silent; 3 running unverified; 64 no "
+     "records."},
+    {"symcc-mpid schedule", "Show the planned renewals of one job, or the load of a cohort.",
+     "0; 64 bad usage."},
+}};
+
+const VerbHelp& help_of(Verb verb) { return kVerbHelp.at(static_cast<std::size_t>(verb)); }
+
+/// Whole lines that fit an 80-column terminal.
+std::string wrapped(std::string_view text, std::size_t indent) {
+  const std::size_t room = 79 - indent;
+  std::string lines;
+  while (!text.empty()) {
+    const std::size_t end = text.size() <= room ? text.size() : std::min(text.rfind(' ', room), text.size());
+    lines += fmt::format("{:{}}{}\n", "", indent, text.substr(0, end));
+    text.remove_prefix(std::min(end + 1, text.size()));
+  }
+  return lines;
+}
+
+std::string setting_help(const Setting& setting) {
+  constexpr std::size_t kIndent = 6;
+  const bool both = !setting.flag.empty() && !setting.variable.empty();
+  std::string variable(setting.variable);
+  if (both && setting.value.empty()) variable += fmt::format("={}", setting.implied);
+  std::string text = fmt::format("  {:{}}{}\n", setting.synopsis(), both ? 28 : 0, variable);
+  text += wrapped(setting.meaning, kIndent);
+  if (setting.implied.empty()) {
+    text += wrapped(fmt::format("({}; default: {})", setting.reader.range, setting.default_text()), kIndent);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string help_text(std::optional<Verb> verb) {
+  std::string text = "Usage:\n";
+  for (const Verb each : kAllVerbs) {
+    if (verb.value_or(each) == each)
+      text += wrapped(help_of(each).usage, 2) + wrapped(help_of(each).purpose, 6);
+  }
+  text += "  symcc-mpid [COMMAND] --help\n  symcc-mpid --version\n";
+  for (const SettingGroup& group : settings_table()) {
+    if (verb && !group.serves(*verb)) continue;
+    std::vector<std::string> verbs;
+    verbs.reserve(group.verbs.size());
+    for (const Verb each : group.verbs) verbs.emplace_back(name(each));
+    text += fmt::format("\n{}{}:\n", group.title, verb ? "" : " (" + joined(verbs, ", ") + ")");
+    for (const Setting& setting : group.settings) text += setting_help(setting);
+  }
+  if (verb != Verb::kStatus) {
+    text += "\n" +
+            wrapped(
+                "A flag beats its variable. TIME is seconds, or carries ms, s, m or h. A size is bytes, or "
+                "carries K, M, G or T.",
+                0);
+  }
+  return text + "\nExit status:\n" + wrapped(verb ? help_of(*verb).exits : kJobExits, 2);
+}
+
+}  // namespace mpid

@@ -1,0 +1,299 @@
+#include "cli/settings_table.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/value_readers.hpp"
+
+namespace mpid {
+namespace {
+
+using readers::kUnbounded;
+
+constexpr double kDay = 86400;
+constexpr std::uint64_t kMebibyte = std::uint64_t{1} << 20U;
+constexpr std::uint64_t kTebibyte = std::uint64_t{1} << 40U;
+
+template <typename Field>
+auto into(Field Settings::*field) {
+  return [=](Request& request, const auto& value) { request.settings.*field = value; };
+}
+
+template <typename Field>
+auto into(Field CampaignSettings::*field) {
+  return [=](Request& request, const auto& value) { request.settings.campaign.*field = value; };
+}
+
+std::vector<Setting> proof_settings() {
+  return {
+      {.flag = kDirectoryFlag,
+       .letter = "-o",
+       .variable = "SYMCC_SHARED_STATE_DIR",
+       .value = "DIR",
+       .unset = "required",
+       .meaning =
+           "The shared folder, also accepted as a plain argument. `run` creates it; otherwise it must exist.",
+       .reader = readers::path(into(&Settings::directory))},
+      {.flag = "--locks",
+       .variable = "SYMCC_SHARED_STATE_LOCK_KINDS",
+       .value = "KINDS",
+       .preset = "flock,posix",
+       .meaning = "The kinds of lock that must exclude.",
+       .reader = readers::lock_kinds()},
+      {.flag = "--require",
+       .variable = "SYMCC_SHARED_STATE_REQUIRE",
+       .value = "LIST",
+       .preset = "none",
+       .meaning =
+           "Fail unless real hosts were proved (cross-host), or on stale content under a lock (fresh-data).",
+       .reader = readers::requirements()},
+      {.flag = "--probe-timeout",
+       .variable = "SYMCC_SHARED_STATE_CLUSTER_PROBE_TIMEOUT",
+       .value = "TIME",
+       .preset = "30",
+       .meaning = "The deadline of one whole proof across the hosts.",
+       .reader = readers::duration(0.001, 3600, into(&Settings::probe_timeout))},
+      {.flag = "--local-probe-timeout",
+       .variable = "SYMCC_SHARED_STATE_FS_PROBE_TIMEOUT",
+       .value = "TIME",
+       .preset = "5",
+       .meaning = "The deadline of each host's own probe of DIR.",
+       .reader = readers::duration(0.001, 60, into(&Settings::local_probe_timeout))},
+      {.flag = "--max-contenders",
+       .variable = "SYMCC_SHARED_STATE_CLUSTER_MAX_CONTENDERS",
+       .value = "N",
+       .preset = "32",
+       .meaning = "How many masters try each lock in one proof.",
+       .reader = readers::count(1, kUnbounded, into(&Settings::max_contenders))},
+      {.flag = "--no-probe",
+       .variable = "SYMCC_SHARED_STATE_FS_PROBE",
+       .implied = "off",
+       .preset = "on",
+       .meaning = "Turn off the probe, the proof and its renewal. Only `run` allows it.",
+       .reader = readers::on_off(into(&Settings::probe))},
+      {.flag = "--rehearse",
+       .value = "N",
+       .unset = "off",
+       .meaning = "Deal the ranks out to N pretend hosts, for a try on one machine. It proves nothing.",
+       .reader = readers::count(1, 65536,
+                                [](Request& request, std::uint64_t hosts) {
+                                  request.settings.rehearse = static_cast<std::uint32_t>(hosts);
+                                })},
+  };
+}
+
+std::vector<Setting> renewal_settings() {
+  return {
+      {.flag = "--interval",
+       .variable = "SYMCC_SHARED_STATE_CLUSTER_REQUALIFY_INTERVAL",
+       .value = "TIME",
+       .preset = "60",
+       .meaning = "The shortest pause between two proofs; 0 turns renewal off.",
+       .reader = readers::duration(0, kDay, into(&Settings::interval))},
+      {.flag = "--jitter",
+       .variable = "SYMCC_SHARED_STATE_CLUSTER_REQUALIFY_JITTER",
+       .value = "FRACTION",
+       .preset = "0.1",
+       .meaning = "Lengthen each pause by up to this fraction, so that jobs drift apart.",
+       .reader = readers::number(0, 0.5, into(&Settings::jitter))},
+      {.flag = "--epoch",
+       .variable = "SYMCC_STANDALONE_WORK_EPOCH",
+       .value = "HEX",
+       .unset = "random",
+       .meaning = "Names the job and seeds its jitter.",
+       .reader = readers::epoch()},
+      {.flag = "--generations",
+       .variable = "SYMCC_MAX_GENERATIONS",
+       .value = "N",
+       .unset = "none",
+       .meaning = "Stop after N renewals, or at once where renewal is off. `schedule` shows 12 without it.",
+       .reader = readers::count(0, kUnbounded, into(&Settings::max_generations))},
+  };
+}
+
+std::vector<Setting> job_settings() {
+  return {
+      {.flag = kMetricsFlag,
+       .variable = "SYMCC_METRICS_FILE",
+       .value = "FILE",
+       .unset = "standard output",
+       .meaning = "Append the records to FILE. `guard` keeps no records without it.",
+       .reader = readers::metrics_file()},
+      {.flag = "--log-level",
+       .variable = "SYMCC_LOG_LEVEL",
+       .value = "LEVEL",
+       .preset = "info",
+       .meaning = "How much goes to standard error.",
+       .reader = readers::log_level()},
+      {.flag = "--wall-timeout",
+       .variable = "SYMCC_WALL_TIMEOUT",
+       .value = "TIME",
+       .preset = "0",
+       .meaning = "Stop this long after launch; 0 for never.",
+       .reader = readers::duration(0, 3650 * kDay, into(&Settings::wall_timeout))},
+      {.flag = "--shutdown-grace",
+       .variable = "SYMCC_SHUTDOWN_GRACE_SEC",
+       .value = "TIME",
+       .preset = "10",
+       .meaning = "How long workers have to acknowledge a stop, and a guarded command has before KILL.",
+       .reader = readers::duration(0.1, 3600, into(&Settings::shutdown_grace))},
+      {.flag = "--workers-per-master",
+       .variable = "SYMCC_WORKERS_PER_MASTER",
+       .value = "N",
+       .preset = "90",
+       .meaning = "A host with more workers than this gets more masters.",
+       .reader = readers::count(1, kUnbounded, into(&Settings::workers_per_master))},
+      {.flag = "--lease-ttl",
+       .variable = "SYMCC_STANDALONE_WORK_LEASE_TTL",
+       .value = "TIME",
+       .unset = "max(120, 4 x --timeout)",
+       .meaning = "Under `run`, how long a master may work after its last heartbeat. A third of it caps "
+                  "--probe-timeout.",
+       .reader = readers::duration(1, kDay, into(&CampaignSettings::lease_ttl))},
+  };
+}
+
+std::vector<Setting> campaign_settings() {
+  return {
+      {.flag = "--input-dir",
+       .letter = "-i",
+       .value = "SEEDS",
+       .unset = "required",
+       .meaning = "The folder of seeds. It is rescanned while the job runs.",
+       .reader = readers::path(into(&CampaignSettings::input_directory))},
+      {.flag = "--failed-dir",
+       .letter = "-f",
+       .value = "FOLDER",
+       .unset = "DIR",
+       .meaning = "Where crashes/ and hangs/ go.",
+       .reader = readers::path(into(&CampaignSettings::failed_directory))},
+      {.flag = "--timeout",
+       .letter = "-t",
+       .value = "TIME",
+       .preset = "90",
+       .meaning = "A run that takes longer is killed and counts as a hang.",
+       .reader = readers::duration(0.001, kDay, into(&CampaignSettings::run_timeout))},
+      {.flag = "--max-idle",
+       .value = "TIME",
+       .preset = "60",
+       .meaning = "Stop once there has been no work for this long.",
+       .reader = readers::duration(0, 365 * kDay, into(&CampaignSettings::max_idle))},
+      {.flag = "--max-runs",
+       .value = "N",
+       .unset = "none",
+       .meaning = "Stop once the campaign has made N runs.",
+       .reader = readers::count(1, kUnbounded, into(&CampaignSettings::max_runs))},
+      {.flag = "--max-corpus",
+       .value = "N",
+       .unset = "none",
+       .meaning = "Stop once the corpus has N inputs.",
+       .reader = readers::count(1, kUnbounded, into(&CampaignSettings::max_corpus))},
+      {.flag = "--memory-limit",
+       .value = "SIZE",
+       .unset = "none",
+       .meaning = "The address space of each process of a run.",
+       .reader = readers::size(kMebibyte, 128 * kTebibyte, into(&CampaignSettings::memory_limit))},
+      {.flag = "--no-solver-map",
+       .implied = "off",
+       .meaning = "Give the target no map of branches tried, so that it solves each one in every run.",
+       .reader = readers::on_off(into(&CampaignSettings::solver_map))},
+      {.variable = "SYMCC_STANDALONE_INPUT_MAX_BYTES",
+       .preset = "256MiB",
+       .meaning = "A larger input is set aside.",
+       .reader = readers::size(1, kTebibyte, into(&CampaignSettings::input_max_bytes))},
+      {.variable = "SYMCC_STANDALONE_RESULT_MAX_BYTES",
+       .preset = "256MiB",
+       .meaning = "An input whose outputs are larger in sum is set aside.",
+       .reader = readers::size(1, kTebibyte, into(&CampaignSettings::result_max_bytes))},
+      {.variable = "SYMCC_STANDALONE_RESULT_MAX_OBJECTS",
+       .preset = "4096",
+       .meaning = "An input with more outputs is set aside.",
+       .reader = readers::count(1, 1000000, into(&CampaignSettings::result_max_objects))},
+  };
+}
+
+std::vector<Setting> guard_settings() {
+  return {
+      {.flag = "--launcher",
+       .value = "'WORDS'",
+       .unset = "MPICH's mpiexec, one rank a host",
+       .meaning = "How to launch the daemon. Its path and arguments are appended to WORDS.",
+       .reader = readers::launcher()},
+      {.flag = "--stop-signal",
+       .value = "SIGNAL",
+       .preset = "TERM",
+       .meaning = "What COMMAND gets when the proof is lost. KILL follows after --shutdown-grace.",
+       .reader = readers::stop_signal()},
+  };
+}
+
+std::vector<Setting> status_settings() {
+  return {
+      {.flag = "--follow",
+       .implied = "on",
+       .meaning = "Keep reading until the job ends or falls silent.",
+       .reader = readers::on_off([](Request& request, bool on) { request.status.follow = on; })},
+      {.flag = "--prometheus",
+       .implied = "on",
+       .meaning = "Print metrics for node_exporter's textfile collector.",
+       .reader = readers::on_off([](Request& request, bool on) { request.status.prometheus = on; })},
+  };
+}
+
+std::vector<Setting> cohort_settings() {
+  return {
+      {.flag = "--cohort",
+       .value = "JOBS",
+       .unset = "one job",
+       .meaning = "Draw the load of JOBS jobs that start together, with and without jitter.",
+       .reader = readers::count(1, 1000000, [](Request& request, auto jobs) { request.cohort.jobs = jobs; })},
+      {.flag = "--cohort-prefix",
+       .value = "TEXT",
+       .preset = "symcc-f331-job-",
+       .meaning = "Job K of the cohort, from 0, has the SHA-256 of TEXT and K as its epoch.",
+       .reader = readers::cohort_prefix()},
+      {.flag = "--bucket",
+       .value = "TIME",
+       .preset = "0.1",
+       .meaning = "Renewals within one bucket count as simultaneous.",
+       .reader = readers::duration(0.001, kDay,
+                                   [](Request& request, auto width) { request.cohort.bucket = width; })},
+  };
+}
+
+std::vector<Setting> output_settings() {
+  return {
+      {.flag = "--json",
+       .implied = "on",
+       .meaning = "Print JSON on one line.",
+       .reader = readers::on_off([](Request& request, bool on) { request.json = on; })},
+  };
+}
+
+}  // namespace
+
+std::string Setting::synopsis() const {
+  return fmt::format("{}{}{}{}{}", letter, letter.empty() ? "" : ", ", flag, value.empty() ? "" : " ", value);
+}
+
+bool SettingGroup::serves(Verb verb) const {
+  return std::find(verbs.begin(), verbs.end(), verb) != verbs.end();
+}
+
+const std::vector<SettingGroup>& settings_table() {
+  using enum Verb;
+  static const std::vector<SettingGroup> table{
+      {"Proof", {kWatch, kCheck, kRun, kGuard}, proof_settings()},
+      {"Renewal", {kWatch, kCheck, kRun, kGuard, kSchedule}, renewal_settings()},
+      {"Job", {kWatch, kCheck, kRun, kGuard}, job_settings()},
+      {"Campaign", {kRun}, campaign_settings()},
+      {"Guard", {kGuard}, guard_settings()},
+      {"Status", {kStatus}, status_settings()},
+      {"Cohort", {kSchedule}, cohort_settings()},
+      {"Output", {kStatus, kSchedule}, output_settings()},
+  };
+  return table;
+}
+
+}  // namespace mpid
