@@ -68,12 +68,12 @@ class LifeCycle {
   [[nodiscard]] Instant own_deadline() const { return own_deadline_; }
   /// Adds the children's farewells to the rank's own.
   Farewell part(Farewell own);
+  [[nodiscard]] Actions take_leave(const Farewell& all) const;
   [[nodiscard]] Actions pass_on(const Leave& leave) const;
 
   [[nodiscard]] State state() const { return state_; }
-  [[nodiscard]] bool commanded_by(Rank rank) const {
-    return parent_ && (rank == parent_->rank || rank == kRoot);
-  }
+  [[nodiscard]] bool is_parent(Rank rank) const { return parent_ && rank == parent_->rank; }
+  [[nodiscard]] bool orphaned() const { return orphaned_; }
   /// Whether the root is gone, so that this rank must abort the job.
   [[nodiscard]] bool abandoned(Instant now) const { return now >= abort_at_; }
   [[nodiscard]] Instant next_tick(Instant now) const;

@@ -68,7 +68,7 @@ struct Excuse {
 };
 
 /// Closes a generation.
-struct Outcome {
+struct Ruling {
   Heading heading{};
   std::optional<Error> cause{};  ///< None for a pass.
   auto fields() { return std::tie(heading, cause); }
@@ -120,7 +120,7 @@ struct Work {
   auto fields() { return std::tie(payload); }
 };
 
-using Message = std::variant<Request, Membership, Order, Findings, Inquiry, Excuse, Outcome, Keepalive,
+using Message = std::variant<Request, Membership, Order, Findings, Inquiry, Excuse, Ruling, Keepalive,
                              StopRequest, Stop, Farewell, Leave, Work>;
 
 std::string encode(const Message& message);

@@ -18,7 +18,7 @@ class Participant {
 
   Actions receive(const Request& request, Instant now);
   Actions receive(const Order& order, Instant now);
-  Actions receive(const Outcome& outcome, Instant now);
+  Actions receive(const Ruling& ruling, Instant now);
   /// `current_call` is what the rank's disk thread is in, if anything.
   Actions receive(const Inquiry& inquiry, const std::string& current_call, Instant now);
 

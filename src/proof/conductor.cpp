@@ -260,15 +260,15 @@ void Conductor::conclude(Instant now) {
   part_ = Part::kIdle;
   deadline_ = kNever;
 
-  Outcome outcome{heading_};
-  if (!result_.passed) outcome.cause = result_.errors.front();
+  Ruling ruling{heading_};
+  if (!result_.passed) ruling.cause = result_.errors.front();
   if (result_.passed) passed_ = result_.generation;
   if (schedule_) {
     schedule_->complete(result_.passed, now);
   } else if (result_.passed && charter_.renews()) {
     schedule_.emplace(charter_.policy, charter_.timeout, now);
   }
-  for (const Member& member : roll_call_.seats()) actions_.emplace_back(Send{member.rank, outcome});
+  for (const Member& member : roll_call_.seats()) actions_.emplace_back(Send{member.rank, ruling});
   actions_.emplace_back(Emit{result_});
   if (schedule_) actions_.emplace_back(Emit{schedule_->metrics()});
   if (!result_.passed) actions_.emplace_back(End{StopReason::kFailure, result_.errors});

@@ -131,6 +131,11 @@ Farewell LifeCycle::part(Farewell own) {
   return own;
 }
 
+Actions LifeCycle::take_leave(const Farewell& all) const {
+  if (!parent_) return {};
+  return {Send{parent_->rank, all}};
+}
+
 Actions LifeCycle::pass_on(const Leave& leave) const {
   Actions actions;
   for (const auto& [rank, child] : children_) actions.emplace_back(Send{rank, leave});

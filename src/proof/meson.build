@@ -6,6 +6,7 @@ proof_library = static_library(
   'duty.cpp',
   'evidence.cpp',
   'killed_holder.cpp',
+  'ledger.cpp',
   'life_cycle.cpp',
   'litmus.cpp',
   'messages.cpp',

@@ -95,13 +95,13 @@ Actions Participant::answer() {
   return {Send{kRoot, Findings{*heading_, std::move(findings), transcript_}}};
 }
 
-Actions Participant::receive(const Outcome& outcome, Instant now) {
-  if (!in_flight(outcome.heading)) return drop();
+Actions Participant::receive(const Ruling& ruling, Instant now) {
+  if (!in_flight(ruling.heading)) return drop();
   heading_.reset();
   owes_answer_ = false;
   retry_at_ = kNever;
-  if (schedule_) schedule_->complete(!outcome.cause, now);
-  if (outcome.cause) {
+  if (schedule_) schedule_->complete(!ruling.cause, now);
+  if (ruling.cause) {
     halt();
     return {};
   }
