@@ -1,0 +1,26 @@
+// The bytes of a journal: a header that names the version, then records of one size, each with a checksum.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/work_counts.hpp"
+#include "campaign/values.hpp"
+
+namespace mpid::campaign {
+
+inline constexpr std::string_view kJournalHeader = "symcc-journal-v1\n";
+inline constexpr std::size_t kRecordBytes = 45;
+
+/// Whether the first bytes of a journal name another version. A torn or damaged header names none.
+bool is_foreign_journal(std::string_view header);
+
+std::string encode_records(const std::vector<DoneRecord>& records);
+
+/// Leaves out a torn tail and damaged records: the worst that follows is that their inputs run again.
+std::vector<DoneRecord> decode_records(std::string_view bytes);
+
+void count_run(const DoneRecord& record, WorkCounts& counts);
+
+}  // namespace mpid::campaign

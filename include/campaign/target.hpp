@@ -1,0 +1,42 @@
+// SymCC's contract with an instrumented program: how to call one, and what its silence is likely to mean.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace mpid::campaign {
+
+/// Whether an argument has `@@`. Otherwise the input is standard input.
+bool takes_file(const std::vector<std::string>& command);
+
+std::vector<std::string> with_input(std::vector<std::string> command, const std::string& path);
+
+/// The paths of one run. Those that are empty stay unset.
+struct RunPaths {
+  std::string outputs{};
+  std::string input_file{};
+  std::string solver_map{};
+};
+
+/// `inherited` with the variables of one run. A `concrete` run has no symbolic input.
+std::vector<std::string> run_environment(std::vector<std::string> inherited, const RunPaths& paths,
+                                         bool concrete);
+
+/// Whether a file in the output folder is a note that some forks of SymCC leave beside an output.
+bool is_hint_file(std::string_view name);
+
+/// A run that wrote nothing.
+struct SilentRun {
+  bool file_mode = false;
+  bool timed_out = false;
+  int signal = 0;
+  int status = 0;
+  std::string_view error_head{};
+  std::string_view error_tail{};
+};
+
+/// The likely cause and the end of the target's standard error, in one line.
+std::string explain(const SilentRun& run);
+
+}  // namespace mpid::campaign

@@ -1,0 +1,48 @@
+#include "campaign/journal_format.hpp"
+
+#include "base/wire.hpp"
+
+namespace mpid::campaign {
+namespace {
+
+std::string checksum(std::string_view body) { return wire::encode(sha256(body).prefix()); }
+
+}  // namespace
+
+bool is_foreign_journal(std::string_view header) {
+  constexpr std::string_view kStem = "symcc-journal-v";
+  if (!header.starts_with(kStem)) return false;
+  header.remove_prefix(kStem.size());
+  const std::string_view version = header.substr(0, header.find_first_not_of("0123456789"));
+  return !version.empty() && version != "1";
+}
+
+std::string encode_records(const std::vector<DoneRecord>& records) {
+  std::string bytes;
+  for (const DoneRecord& record : records) {
+    const std::string body = wire::encode(record);
+    bytes.append(body).append(checksum(body));
+  }
+  return bytes;
+}
+
+std::vector<DoneRecord> decode_records(std::string_view bytes) {
+  constexpr std::size_t kChecksumBytes = sizeof(std::uint64_t);
+  std::vector<DoneRecord> records;
+  for (; bytes.size() >= kRecordBytes; bytes.remove_prefix(kRecordBytes)) {
+    const std::string_view body = bytes.substr(0, kRecordBytes - kChecksumBytes);
+    if (bytes.substr(body.size(), kChecksumBytes) != checksum(body)) continue;
+    if (const auto record = wire::decode<DoneRecord>(body)) records.push_back(*record);
+  }
+  return records;
+}
+
+void count_run(const DoneRecord& record, WorkCounts& counts) {
+  ++counts.runs;
+  counts.generated += record.generated;
+  counts.crashes += record.end == RunEnd::kCrash ? 1 : 0;
+  counts.hangs += record.end == RunEnd::kHang ? 1 : 0;
+  counts.set_aside += record.end == RunEnd::kSetAside ? 1 : 0;
+}
+
+}  // namespace mpid::campaign
