@@ -89,6 +89,13 @@ Io<Done> make_folders(const std::string& path) {
 }
 
 Io<std::vector<std::string>> list_folder(const Descriptor& folder) {
+  std::vector<std::string> names;
+  const auto listed = visit_folder(folder, [&](std::string_view name) { names.emplace_back(name); });
+  if (!listed) return listed.error();
+  return names;
+}
+
+Io<Done> visit_folder(const Descriptor& folder, const std::function<void(std::string_view)>& visit) {
   const TracedCall traced("readdir", folder.name());
   // A stream takes over its descriptor and moves its position, so it gets one of its own.
   const auto own = system_call(
@@ -100,16 +107,15 @@ Io<std::vector<std::string>> list_folder(const Descriptor& folder) {
     ::close(*own);
     return IoError{"opendir", folder.name(), number};
   }
-  std::vector<std::string> names;
   while (true) {
     errno = 0;
     const dirent* entry = ::readdir(stream.get());
     if (const int number = errno; entry == nullptr) {
       if (number != 0) return IoError{"readdir", folder.name(), number};
-      return names;
+      return Done{};
     }
     const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") names.emplace_back(name);
+    if (name != "." && name != "..") visit(name);
   }
 }
 
