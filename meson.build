@@ -29,7 +29,7 @@ program = executable(
   'symcc-mpid',
   'src/cli/main.cpp',
   cpp_args: '-DMPID_VERSION="@0@"'.format(meson.project_version()),
-  dependencies: [cli, node, process],
+  dependencies: [cli, guard, node, process],
   build_by_default: false,
 )
 

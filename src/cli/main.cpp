@@ -9,6 +9,7 @@
 #include "cli/console.hpp"
 #include "cli/help.hpp"
 #include "mpi/version.hpp"
+#include "node/guard.hpp"
 #include "node/job.hpp"
 #include "process/supervisor.hpp"
 
@@ -44,6 +45,8 @@ int carry_out(const Request& request) {
     complain(*request.problem);
     return kExitUsage;
   }
+  if (verb == Verb::kGuard)
+    run_guard(request.settings, request.guard, without_settings(current_environment()));
   return verb == Verb::kStatus ? show_status(request) : show_schedule(request);
 }
 

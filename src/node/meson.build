@@ -12,3 +12,16 @@ node_library = static_library(
   dependencies: node_needs,
 )
 node = declare_dependency(link_with: node_library, include_directories: headers, dependencies: node_needs)
+
+# The launcher that belongs to the MPI library: plain `mpiexec` may be another MPI's.
+mpiexec = mpich.get_variable(pkgconfig: 'exec_prefix') / 'bin/mpiexec.hydra'
+guard_needs = [node, process, report]
+guard_library = static_library(
+  'guard',
+  'guard_daemon.cpp',
+  'guard_loop.cpp',
+  'guard_output.cpp',
+  cpp_args: '-DMPID_MPIEXEC="@0@"'.format(mpiexec),
+  dependencies: guard_needs,
+)
+guard = declare_dependency(link_with: guard_library, dependencies: guard_needs)
