@@ -1,6 +1,7 @@
 // The calls that a proof makes on the file system under test. Any of them may block for ever.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -32,6 +33,9 @@ struct LockFile {
   auto operator<=>(const LockFile&) const = default;
   auto fields() { return std::tie(kind, purpose, number); }
 };
+
+/// What a holder leaves in its file for the next one: the generation's token, in hex.
+inline constexpr std::size_t kStampSize = 64;
 
 struct FailedCall {
   int error_number = 0;

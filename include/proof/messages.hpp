@@ -30,7 +30,7 @@ struct Heading {
 };
 
 /// Opens a generation.
-struct Request {
+struct Summons {
   Heading heading{};
   auto fields() { return std::tie(heading); }
 };
@@ -120,7 +120,7 @@ struct Work {
   auto fields() { return std::tie(payload); }
 };
 
-using Message = std::variant<Request, Membership, Order, Findings, Inquiry, Excuse, Ruling, Keepalive,
+using Message = std::variant<Summons, Membership, Order, Findings, Inquiry, Excuse, Ruling, Keepalive,
                              StopRequest, Stop, Farewell, Leave, Work>;
 
 std::string encode(const Message& message);

@@ -16,7 +16,7 @@ class Participant {
  public:
   explicit Participant(Charter charter) : charter_(std::move(charter)) {}
 
-  Actions receive(const Request& request, Instant now);
+  Actions receive(const Summons& summons, Instant now);
   Actions receive(const Order& order, Instant now);
   Actions receive(const Ruling& ruling, Instant now);
   /// `current_call` is what the rank's disk thread is in, if anything.

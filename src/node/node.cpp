@@ -107,7 +107,7 @@ void Node::dispatch(Rank from, Message message) {
     if (accept(root_.has_value())) queue(root_->conductor().receive(from, answer, now_));
   };
   std::visit(Overloaded{
-                 [&](const Request& request) { for_participant(request); },
+                 [&](const Summons& summons) { for_participant(summons); },
                  [&](const Order& order) { for_participant(order); },
                  [&](const Ruling& ruling) { for_participant(ruling); },
                  [&](const Inquiry& inquiry) {

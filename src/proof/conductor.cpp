@@ -75,7 +75,7 @@ void Conductor::open(Generation generation, Instant now) {
   roll_call_.open(generation);
   pending_.assign(seats, true);
   unanswered_ = seats;
-  for (const Member& member : roll_call_.seats()) actions_.emplace_back(Send{member.rank, Request{heading_}});
+  for (const Member& member : roll_call_.seats()) actions_.emplace_back(Send{member.rank, Summons{heading_}});
 }
 
 std::optional<Seat> Conductor::awaited(Rank from, const Heading& heading) {

@@ -13,10 +13,10 @@ constexpr Seconds kPatienceWithRetry{0.5};
 
 }  // namespace
 
-Actions Participant::receive(const Request& request, Instant now) {
+Actions Participant::receive(const Summons& summons, Instant now) {
   const Heading expected{charter_.policy.epoch, next_generation_, charter_.token(next_generation_), 0};
   const bool wanted = next_generation_ == 0 || schedule_.has_value();
-  if (halted_ || heading_ || !wanted || request.heading != expected) return drop();
+  if (halted_ || heading_ || !wanted || summons.heading != expected) return drop();
   heading_ = expected;
   owes_answer_ = true;
   if (schedule_) schedule_->begin(now);

@@ -4,6 +4,10 @@ storage_library = static_library(
   'call_trace.cpp',
   'entropy.cpp',
   'file.cpp',
+  'lock_process.cpp',
+  'mount_table.cpp',
+  'probe.cpp',
+  'scratch_disk.cpp',
   include_directories: headers,
   dependencies: storage_needs,
 )

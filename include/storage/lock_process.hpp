@@ -1,0 +1,35 @@
+// A second process that tries for a lock, since some kinds of lock never exclude within one process.
+#pragma once
+
+#include <sys/types.h>
+
+#include <memory>
+#include <string>
+
+#include "storage/file.hpp"
+
+namespace mpid {
+
+class LockProcess {
+ public:
+  /// The child opens `name` with `flags` when it first tries for the lock. It dies with the calling thread.
+  static Io<std::unique_ptr<LockProcess>> start(const Descriptor& folder, const std::string& name, int flags,
+                                                LockKind kind);
+
+  LockProcess(pid_t child, Descriptor line, std::string name, LockKind kind);
+  /// Kills the child by SIGKILL, and reaps it.
+  ~LockProcess();
+  LockProcess(const LockProcess&) = delete;
+  LockProcess& operator=(const LockProcess&) = delete;
+
+  /// Gives 0 or the lock call's errno. It is an error if the child could not get as far as that call.
+  Io<int> try_lock();
+
+ private:
+  pid_t child_;
+  Descriptor line_;
+  std::string name_;
+  LockKind kind_;
+};
+
+}  // namespace mpid

@@ -1,0 +1,85 @@
+#include "storage/lock_process.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <tuple>
+#include <utility>
+
+namespace mpid {
+namespace {
+
+struct Attempt {
+  int open_error = 0;
+  int lock_error = 0;
+};
+
+/// A child that kept the parent's descriptors would keep its locks alive, and mpiexec waiting for its output.
+void close_all_but(int first, int second) {
+  const auto low = static_cast<unsigned>(std::min(first, second));
+  const auto high = static_cast<unsigned>(std::max(first, second));
+  if (low > 0) ::close_range(0, low - 1, 0);
+  ::close_range(low + 1, high - 1, 0);
+  ::close_range(high + 1, ~0U, 0);
+}
+
+/// The parent has threads, so this makes nothing but system calls.
+[[noreturn]] void serve(int line, int folder, const char* name, int flags, LockKind kind) {
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  close_all_but(line, folder);
+  int file = -1;
+  for (char request = 0; ::recv(line, &request, 1, 0) == 1;) {
+    if (file < 0) file = ::openat(folder, name, flags, 0666);
+    const Attempt attempt = file < 0 ? Attempt{errno, 0} : Attempt{0, set_lock(file, kind, true)};
+    ::send(line, &attempt, sizeof attempt, MSG_NOSIGNAL);
+  }
+  ::_exit(0);
+}
+
+}  // namespace
+
+Io<std::unique_ptr<LockProcess>> LockProcess::start(const Descriptor& folder, const std::string& name,
+                                                    int flags, LockKind kind) {
+  std::array<int, 2> ends{};
+  const auto paired = system_action("socketpair", name, [&] {
+    return ::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data());
+  });
+  if (!paired) return paired.error();
+  Descriptor ours(ends[0]);
+  const Descriptor theirs(ends[1]);
+  const pid_t child = ::fork();
+  if (child == 0) serve(theirs.get(), folder.get(), name.c_str(), flags, kind);
+  if (const int number = errno; child < 0) return IoError{"fork", name, number};
+  return std::make_unique<LockProcess>(child, std::move(ours), name, kind);
+}
+
+LockProcess::LockProcess(pid_t child, Descriptor line, std::string name, LockKind kind)
+    : child_(child), line_(std::move(line)), name_(std::move(name)), kind_(kind) {}
+
+LockProcess::~LockProcess() {
+  ::kill(child_, SIGKILL);
+  std::ignore =
+      system_call("the exit of a second process", name_, [&] { return ::waitpid(child_, nullptr, 0); });
+}
+
+Io<int> LockProcess::try_lock() {
+  const std::string call = fmt::format("a second process's open and {} lock", name(kind_));
+  const auto asked = system_action(call, name_, [&] { return ::send(line_.get(), "?", 1, MSG_NOSIGNAL); });
+  if (!asked) return asked.error();
+  Attempt attempt;
+  const auto size =
+      system_call(call, name_, [&] { return ::recv(line_.get(), &attempt, sizeof attempt, 0); });
+  if (!size) return size.error();
+  if (*size != sizeof attempt) return IoError{call, name_, ECHILD};
+  if (attempt.open_error != 0) return IoError{"a second process's open", name_, attempt.open_error};
+  return attempt.lock_error;
+}
+
+}  // namespace mpid
