@@ -25,6 +25,7 @@ threads = dependency('threads')
 headers = include_directories('include')
 
 subdir('src')
+subdir('scripts/example')
 program = executable(
   'symcc-mpid',
   'src/cli/main.cpp',

@@ -16,3 +16,4 @@ catch = declare_dependency(
 
 subdir('unit')
 subdir('faults')
+subdir('targets')

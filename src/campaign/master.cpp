@@ -147,6 +147,8 @@ void Master::take_report(Rank worker, Report report, Actions& out) {
 
 void Master::take_seeds(SeedsFound found, Instant now, Actions& out) {
   if (stopping()) return;
+  // Seeds come from outside, so they could start work after the root has cast its own ballot.
+  if (!found.seeds.empty() || !found.complete) coordinator_->call_off_vote(now);
   carried_.set_aside += found.too_large;
   ledger_.add_seeds(std::move(found.seeds), out);
   seeds_pending_ = !found.complete;

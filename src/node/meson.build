@@ -1,6 +1,11 @@
-node_needs = [storage]
+node_needs = [storage, process]
 node_library = static_library(
   'node',
+  'campaign_disk.cpp',
+  'campaign_master.cpp',
+  'campaign_runner.cpp',
+  'campaign_worker.cpp',
+  'campaign_workload.cpp',
   'inbox.cpp',
   'lane.cpp',
   'node.cpp',

@@ -1,0 +1,1 @@
+executable('stand-in', 'stand_in.cpp')

@@ -1,0 +1,168 @@
+#include "storage/corpus.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include "storage/entropy.hpp"
+
+namespace mpid {
+namespace {
+
+using campaign::Shelf;
+
+constexpr std::string_view kPartSuffix = ".part";
+constexpr const char* kCrashesName = "crashes";
+constexpr const char* kHangsName = "hangs";
+constexpr const char* kSetAsideName = "set-aside";
+/// Beside crashes/ and hangs/ when they are not in DIR, since they may then be on another file system.
+constexpr const char* kStagingName = ".symcc-staging";
+constexpr std::size_t kMaxLoadBytes = 16U << 20U;
+
+Io<bool> same_folder(const Descriptor& one, const Descriptor& other) {
+  const auto first = status(one);
+  if (!first) return first.error();
+  const auto second = status(other);
+  if (!second) return second.error();
+  return first->st_dev == second->st_dev && first->st_ino == second->st_ino;
+}
+
+}  // namespace
+
+Io<Done> Corpus::prepare(const Descriptor& directory, const StateFolder& state,
+                         const std::string& failed_directory) {
+  if (auto made = make_folders(failed_directory); !made) return made;
+  const auto failed = open_folder(failed_directory);
+  if (!failed) return failed.error();
+  const auto in_directory = same_folder(*failed, directory);
+  if (!in_directory) return in_directory.error();
+
+  std::vector<std::pair<const Descriptor*, const char*>> folders{
+      {&*failed, kCrashesName}, {&*failed, kHangsName}, {&state.folder(), kSetAsideName}};
+  if (!*in_directory) folders.emplace_back(&*failed, kStagingName);
+  for (const auto& [parent, name] : folders) {
+    if (const auto made = provide_folder(*parent, name); !made) return made.error();
+  }
+  return Done{};
+}
+
+Io<Corpus> Corpus::open(const Descriptor& directory, const StateFolder& state,
+                        const std::string& failed_directory, campaign::Fence fence, Rank master) {
+  const auto failed = open_folder(failed_directory);
+  if (!failed) return failed.error();
+  const auto in_directory = same_folder(*failed, directory);
+  if (!in_directory) return in_directory.error();
+  const auto findings_staging = [&] {
+    return *in_directory ? state.open_start(fence) : open_folder(*failed, kStagingName);
+  };
+
+  // In the order of Shelf.
+  std::array<std::pair<Io<Descriptor>, Io<Descriptor>>, 4> opened{{
+      {state.open_start(fence), open_folder(directory, ".")},
+      {findings_staging(), open_folder(*failed, kCrashesName)},
+      {findings_staging(), open_folder(*failed, kHangsName)},
+      {state.open_start(fence), open_folder(state.folder(), kSetAsideName)},
+  }};
+  Corpus corpus;
+  for (std::size_t shelf = 0; shelf < opened.size(); ++shelf) {
+    auto& [staging, folder] = opened.at(shelf);
+    if (!staging) return staging.error();
+    if (!folder) return folder.error();
+    corpus.places_.at(shelf) = {std::move(*staging), std::move(*folder)};
+  }
+  // Several campaigns may share one folder for their findings, so the fence would not be unique.
+  corpus.writer_ = fmt::format("{}-{}", master, random_name());
+  return corpus;
+}
+
+const Corpus::Place& Corpus::place(Shelf shelf) const { return places_.at(static_cast<std::size_t>(shelf)); }
+
+std::string Corpus::part_name(Shelf shelf, const Digest& hash) const {
+  return fmt::format("{}-{}-{}{}", writer_, static_cast<int>(shelf), hash.hex(), kPartSuffix);
+}
+
+Io<Done> Corpus::write_parts(const campaign::Publish& batch) const {
+  std::vector<Descriptor> files;
+  for (const campaign::Input& input : batch.inputs) {
+    auto file = open_file(place(batch.shelf).staging, part_name(batch.shelf, input.hash),
+                          O_WRONLY | O_CREAT | O_EXCL);
+    if (!file) return file.error();
+    if (auto written = write_at(*file, input.content, 0); !written) return written;
+    // With all of them on their way to the disk, the first fsync does most of the waiting for the rest.
+    // This is only a hint: a failure that matters shows in that fsync.
+    ::sync_file_range(file->get(), 0, 0, SYNC_FILE_RANGE_WRITE);
+    files.push_back(std::move(*file));
+  }
+  for (Descriptor& file : files) {
+    if (auto synced = sync(file); !synced) return synced;
+    if (auto closed = file.close(); !closed) return closed;
+  }
+  return Done{};
+}
+
+Io<campaign::Published> Corpus::publish(const campaign::Publish& batch) const {
+  const auto& [staging, folder] = place(batch.shelf);
+  campaign::Published published{batch.shelf, {}};
+  Io<Done> step = write_parts(batch);
+  for (const campaign::Input& input : batch.inputs) {
+    const std::string part = part_name(batch.shelf, input.hash);
+    if (step) step = rename(staging, part, folder, input.hash.hex());
+    if (!step) std::ignore = unlink(staging, part);
+    published.hashes.push_back(input.hash);
+  }
+  if (step) step = sync(folder);
+  if (!step) return step.error();
+  return published;
+}
+
+Io<campaign::Loaded> Corpus::load(const campaign::Load& batch, std::uint64_t max_input_bytes,
+                                  std::vector<std::string>& problems) const {
+  campaign::Loaded loaded;
+  std::size_t bytes = 0;
+  for (const Digest& hash : batch.hashes) {
+    if (bytes >= kMaxLoadBytes) break;
+    const auto skip = [&](std::string_view reason) {
+      problems.push_back(fmt::format("input {} is not run: {}", hash.hex(), reason));
+      loaded.unusable.push_back(hash);
+    };
+    const auto file = open_file(place(Shelf::kCorpus).folder, hash.hex(), O_RDONLY | O_NONBLOCK);
+    auto content = file ? read_at(*file, 0, max_input_bytes + 1) : file.error();
+    if (!content) {
+      const int number = content.error().number;
+      if (number != ENOENT && number != EISDIR) return content.error();
+      skip("its file is gone");
+    } else if (content->size() > max_input_bytes) {
+      skip("it is larger than SYMCC_STANDALONE_INPUT_MAX_BYTES");
+    } else if (sha256(*content) != hash) {
+      skip("its file has been changed");
+    } else {
+      bytes += content->size();
+      content->shrink_to_fit();
+      loaded.inputs.push_back({hash, std::move(*content)});
+    }
+  }
+  return loaded;
+}
+
+Io<Done> list_corpus(const Descriptor& directory, const std::function<void(const Digest&)>& visit) {
+  const auto listed = visit_folder(directory, [&](std::string_view name) {
+    const auto hash = Digest::from_hex(name);
+    if (hash && name.find_first_of("ABCDEF") == std::string_view::npos) visit(*hash);
+  });
+  return listed ? sync(directory) : listed;
+}
+
+void sweep_parts(const StateFolder& state, campaign::Fence fence) {
+  const auto fences = state.fences();
+  if (!fences) return;
+  for (const campaign::Fence earlier : *fences) {
+    if (earlier >= fence) return;
+    const auto start = state.open_start(earlier);
+    const auto names = start ? list_folder(*start) : start.error();
+    if (!names) continue;
+    for (const std::string& name : *names) {
+      if (name.ends_with(kPartSuffix)) std::ignore = unlink(*start, name);
+    }
+  }
+}
+
+}  // namespace mpid

@@ -1,0 +1,1 @@
+executable('graph', 'graph.cpp')
