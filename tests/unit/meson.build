@@ -1,5 +1,16 @@
 # One executable for each layer. The tests' own code is not worth optimising: it takes longer to build than to run.
 unit_tests = {
+  'campaign': [
+    campaign,
+    files(
+      'campaign/journal_format_test.cpp',
+      'campaign/plan_test.cpp',
+      'campaign/quiescence_test.cpp',
+      'campaign/simulation_test.cpp',
+      'campaign/simulator.cpp',
+      'campaign/target_test.cpp',
+    ),
+  ],
   'process': [process, files('process/supervisor_test.cpp')],
   'proof': [proof, files('proof/renewal_schedule_test.cpp')],
 }
