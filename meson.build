@@ -31,7 +31,6 @@ program = executable(
   'src/cli/main.cpp',
   cpp_args: '-DMPID_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [cli, guard, node, process],
-  build_by_default: false,
 )
 
 if get_option('tests')

@@ -1,4 +1,4 @@
-node_needs = [storage, process]
+node_needs = [mpi, report, spdlog, storage, process]
 node_library = static_library(
   'node',
   'campaign_disk.cpp',
@@ -6,11 +6,17 @@ node_library = static_library(
   'campaign_runner.cpp',
   'campaign_worker.cpp',
   'campaign_workload.cpp',
+  'event_loop.cpp',
   'inbox.cpp',
+  'job.cpp',
   'lane.cpp',
+  'log.cpp',
+  'muster.cpp',
   'node.cpp',
   'node_stop.cpp',
   'observer.cpp',
+  'outlet.cpp',
+  'recorder.cpp',
   'root.cpp',
   'terms.cpp',
   include_directories: headers,

@@ -10,6 +10,7 @@ storage_library = static_library(
   'lock_process.cpp',
   'mount_table.cpp',
   'probe.cpp',
+  'record_file.cpp',
   'scratch_disk.cpp',
   'seeds.cpp',
   'state_folder.cpp',

@@ -1,0 +1,124 @@
+#include "node/event_loop.hpp"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <csignal>
+#include <utility>
+
+#include "node/muster.hpp"
+
+namespace mpid {
+namespace {
+
+// MPI cannot wake a sleeper, and its blocking calls spin. So the loop polls: fast while things happen or are
+// about to, and ever more slowly as they recede.
+constexpr Seconds kShortestNap{50e-6};
+constexpr Seconds kLongestNap{0.01};
+constexpr Seconds kNapInTransfer{0.001};
+constexpr double kNapShareOfQuiet = 0.125;
+
+/// A longer gap between two turns means that the process did not run, as in a suspended job.
+constexpr Seconds kSuspension{0.25};
+/// Deadlines get their turn after this many messages.
+constexpr int kMessagesPerTurn = 64;
+
+Instant now() { return std::chrono::steady_clock::now(); }
+
+Seconds nap_length(const Node& node, bool transferring, Instant at) {
+  const Seconds quiet = std::min(at - node.active_at(), std::chrono::abs(node.expected_at() - at));
+  return std::clamp(quiet * kNapShareOfQuiet, kShortestNap, transferring ? kNapInTransfer : kLongestNap);
+}
+
+sigset_t held_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGTERM, SIGINT, SIGUSR1}) sigaddset(&signals, number);
+  return signals;
+}
+
+Descriptor watch_signals() {
+  const sigset_t signals = held_signals();
+  const int descriptor = ::signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC);
+  ensure(descriptor >= 0, "a rank can watch for signals");
+  return Descriptor(descriptor);
+}
+
+}  // namespace
+
+// Blocked signals never reach the handlers that MPI_Init installs.
+void hold_signals() {
+  const sigset_t signals = held_signals();
+  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
+EventLoop::EventLoop(const Settings& settings, const std::string& start_id, Transport& transport, Log& log,
+                     Recorder* recorder)
+    : settings_(settings),
+      transport_(transport),
+      log_(log),
+      recorder_(recorder),
+      signals_(watch_signals()),
+      disk_({.directory = settings.directory,
+             .kinds = settings.locks,
+             .relies_on_durability = settings.command == Command::kRun,
+             .release_patience = std::min(settings.local_probe_timeout, generation_timeout(settings)) / 2},
+            start_id) {}
+
+void EventLoop::run(Node& node) {
+  Instant last_turn = now();
+  while (true) {
+    const bool more = feed(node);
+    const Instant at = now();
+    if (at - last_turn > kSuspension) node.forgive(at - last_turn);
+    last_turn = at;
+    const Instant next = node.turn(at);
+    if (const std::optional<Departure>& departure = node.departure()) {
+      log_.drain();
+      if (departure->together) transport_.leave_together(departure->exit_code);
+      transport_.abort(departure->exit_code);
+    }
+    const Seconds length = more ? Seconds{0} : nap_length(node, transport_.transferring(), at);
+    nap(node, std::clamp(next - at, Seconds{0}, length));
+  }
+}
+
+bool EventLoop::feed(Node& node) {
+  if (std::exchange(inbox_ready_, false)) inbox_.deliver(now());
+  if (std::optional<Error> trouble = recorder_ != nullptr ? recorder_->take_trouble() : std::nullopt) {
+    node.fail(std::move(*trouble));
+  }
+  if (std::optional<std::string> failure = transport_.take_failure()) {
+    node.fail({.category = Category::kIoError, .detail = std::move(*failure)});
+  }
+  for (int count = 0; count < kMessagesPerTurn; ++count) {
+    const std::optional<Incoming> incoming = transport_.receive(Channel::kJob);
+    if (!incoming) return false;
+    node.receive(incoming->from, incoming->bytes, now());
+  }
+  return true;
+}
+
+void EventLoop::nap(Node& node, Seconds length) {
+  std::array<pollfd, 2> watched{{{inbox_.descriptor(), POLLIN, 0}, {signals_.get(), POLLIN, 0}}};
+  const timespec span{0, std::chrono::ceil<std::chrono::nanoseconds>(length).count()};
+  if (::ppoll(watched.data(), watched.size(), &span, nullptr) <= 0) return;
+  inbox_ready_ = watched[0].revents != 0;
+  signalfd_siginfo signal{};
+  while (watched[1].revents != 0 && ::read(signals_.get(), &signal, sizeof signal) > 0) {
+    if (signal.ssi_signo != SIGUSR1) node.finish(StopReason::kSignal);
+  }
+}
+
+void EventLoop::on_disk(DiskJob job) {
+  lane_.submit([this, job = std::move(job)] { inbox_.post(job(disk_)); });
+}
+
+Identity EventLoop::read_processor() { return disguise(read_identity(), transport_.rank(), settings_); }
+
+}  // namespace mpid
