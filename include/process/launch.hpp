@@ -25,10 +25,11 @@ struct Launch {
   std::string input = "/dev/null";              ///< The standard input of an isolated child.
   std::optional<std::uint64_t> memory_limit{};  ///< Bytes of address space for each isolated process.
   int stop_signal = SIGKILL;
-  Seconds grace{};  ///< From the stop signal to SIGKILL.
+  Seconds grace{};           ///< From the stop signal to SIGKILL.
+  bool own_session = false;  ///< Keeps a shared child out of reach of the terminal's keys.
 
   auto fields() {
-    return std::tie(arguments, environment, directory, input, memory_limit, stop_signal, grace);
+    return std::tie(arguments, environment, directory, input, memory_limit, stop_signal, grace, own_session);
   }
 };
 

@@ -9,6 +9,8 @@
 #include <array>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -23,6 +25,14 @@ namespace {
 constexpr std::size_t kKeptErrorBytes = 2048;
 /// No signal announces an adopted orphan, so a tree that is being ended is looked at this often.
 constexpr int kOrphanPollMilliseconds = 20;
+
+constexpr Seconds kSrunReprieve{2};
+
+bool is_srun(pid_t pid) {
+  std::string name;
+  std::getline(std::ifstream("/proc/" + std::to_string(pid) + "/comm"), name);
+  return name == "srun";
+}
 
 Instant monotonic_now() { return std::chrono::steady_clock::now(); }
 
@@ -83,12 +93,23 @@ class Tree {
     const bool overdue = monotonic_now() >= kill_at_;
     for (const pid_t pid : children()) {
       if (signalled_.insert(pid).second) {
-        ::kill(pid, launch_.stop_signal);
+        send(pid, launch_.stop_signal);
         ::kill(pid, SIGCONT);
       } else if (overdue) {
-        ::kill(pid, SIGKILL);
+        send(pid, SIGKILL);
       }
     }
+  }
+
+  /// KILL to srun leaves its tasks running on their hosts, while TERM makes it kill them. So it gets TERM
+  /// first.
+  void send(pid_t pid, int number) {
+    if (number == SIGKILL && isolation_ == Isolation::kShared && is_srun(pid)) {
+      const auto [reprieve, first] = reprieves_.try_emplace(pid, monotonic_now() + kSrunReprieve);
+      if (first) ::kill(pid, SIGTERM);
+      if (monotonic_now() < reprieve->second) return;
+    }
+    ::kill(pid, number);
   }
 
   void obey_owner() {
@@ -131,6 +152,7 @@ class Tree {
   bool running_ = true;
   Instant kill_at_ = kNever;
   std::set<pid_t> signalled_;
+  std::map<pid_t, Instant> reprieves_;
   Outcome outcome_;
 };
 

@@ -56,6 +56,8 @@ const char* execute(const Plan& plan) {
   if (::getppid() != plan.keeper) return "prctl";
   if (plan.isolation == Isolation::kIsolated) {
     if (const char* failed = isolate(plan)) return failed;
+  } else if (plan.launch.own_session) {
+    ::setsid();
   } else if (plan.owner_group > 0) {  // A group that began outside this PID namespace has no id in it.
     ::setpgid(0, plan.owner_group);
   }

@@ -123,6 +123,20 @@ TEST_CASE("a stop sends the chosen signal, and SIGKILL to a child that ignores i
   CHECK(outcome.code == (ignores ? SIGKILL : SIGUSR2));
 }
 
+TEST_CASE("srun gets TERM in place of KILL, so that it ends its tasks") {
+  const Shell shell(Isolation::kShared);
+  shell.start(R"sh(ln -s "$(command -v sh)" srun; exec ./srun -c 'echo $$ >pid; sleep 600 & wait')sh");
+  std::ignore = shell.announced();
+  shell.supervisor->stop();
+  CHECK(shell.outcome().code == SIGTERM);
+}
+
+TEST_CASE("a shared child can have a session of its own") {
+  const Shell shell(Isolation::kShared);
+  shell.start("echo $$ >pid; exec sleep 600", {.own_session = true});
+  CHECK(::getsid(shell.announced()) == shell.announced());
+}
+
 TEST_CASE("a signal is passed on without stopping the child") {
   const Shell shell;
   shell.start("echo $$ >pid; exec sleep 600");
