@@ -30,8 +30,12 @@ program = executable(
   'symcc-mpid',
   'src/cli/main.cpp',
   cpp_args: '-DMPID_VERSION="@0@"'.format(meson.project_version()),
+  install: true,
   dependencies: [cli, guard, node, process],
 )
+
+subdir('config')
+subdir('docs')
 
 if get_option('tests')
   subdir('tests')

@@ -15,6 +15,7 @@ declare -A PACKAGES=(
          bindfs sshfs openssh-sftp-server slurmctld slurmd slurm-client munge user-mode-linux
          nfs-kernel-server nfs-common kmod busybox-static prometheus"
   [lint]="git clang-format clang-tidy shellcheck flake8 mypy"
+  [deb]="dpkg-dev"
 )
 
 as_root() {

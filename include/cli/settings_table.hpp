@@ -33,6 +33,8 @@ struct Setting {
   [[nodiscard]] std::string_view default_text() const { return preset.empty() ? unset : preset; }
   /// "-t, --timeout TIME"
   [[nodiscard]] std::string synopsis() const;
+  /// The variable, with the value that equals the flag where the flag takes none.
+  [[nodiscard]] std::string variable_synopsis() const;
 };
 
 struct SettingGroup {
@@ -41,6 +43,8 @@ struct SettingGroup {
   std::vector<Setting> settings;
 
   [[nodiscard]] bool serves(Verb verb) const;
+  /// "status and schedule"
+  [[nodiscard]] std::string verbs_text() const;
 };
 
 const std::vector<SettingGroup>& settings_table();

@@ -127,10 +127,8 @@ class RequestReader {
       const std::string_view text = variable(setting.variable);
       if (group.serves(verb()) && !text.empty()) apply(group, setting, setting.variable, text);
     } else if (!group.serves(verb())) {
-      std::vector<std::string> verbs;
-      verbs.reserve(group.verbs.size());
-      for (const Verb each : group.verbs) verbs.emplace_back(name(each));
-      request_.refuse(fmt::format("{} is for {}, not for {}", setting.flag, listed(verbs), name(verb())));
+      request_.refuse(
+          fmt::format("{} is for {}, not for {}", setting.flag, group.verbs_text(), name(verb())));
     } else if (setting.value.empty()) {
       apply(group, setting, setting.flag, setting.implied);
     } else if (setting.reader.is_list) {

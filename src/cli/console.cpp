@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <filesystem>
+#include <fstream>
 
 #include "base/ending.hpp"
 #include "report/wording.hpp"
@@ -17,15 +19,32 @@ std::string_view variable_or_empty(const char* variable) {
   return value == nullptr ? "" : value;
 }
 
+/// A rank writes to a pipe, which Hydra's proxy and then mpiexec, its grandparent on this host, pass on.
+bool launcher_has_terminal(int descriptor) {
+  if (variable_or_empty("MPI_LOCALNRANKS").empty()) return false;
+  std::string field;
+  std::ifstream proxy(fmt::format("/proc/{}/status", getppid()));
+  while (proxy >> field && field != "PPid:") {
+  }
+  proxy >> field;
+  std::error_code ignored;
+  const auto link = [&](const std::string& entry) {
+    return std::filesystem::read_symlink(fmt::format("/proc/{}/{}", field, entry), ignored);
+  };
+  return link("exe").filename().string().starts_with("mpiexec") &&
+         link(fmt::format("fd/{}", descriptor)).string().starts_with("/dev/pts/");
+}
+
 }  // namespace
 
 bool is_terminal(int descriptor) { return isatty(descriptor) == 1 && variable_or_empty("TERM") != "dumb"; }
 
 bool wants_colour(int descriptor) {
   if (!variable_or_empty("NO_COLOR").empty()) return false;
-  // A rank writes to its launcher's pipe and cannot see the terminal behind it, so there the user has to say.
   const std::string_view forced = variable_or_empty("CLICOLOR_FORCE");
-  return is_terminal(descriptor) || !(forced.empty() || forced == "0");
+  if (!forced.empty() && forced != "0") return true;
+  return is_terminal(descriptor) ||
+         (variable_or_empty("TERM") != "dumb" && launcher_has_terminal(descriptor));
 }
 
 int answer(std::string_view text, int code) {

@@ -6,7 +6,6 @@
 #include <array>
 
 #include "cli/settings_table.hpp"
-#include "report/wording.hpp"
 
 namespace mpid {
 namespace {
@@ -55,9 +54,8 @@ std::string wrapped(std::string_view text, std::size_t indent) {
 std::string setting_help(const Setting& setting) {
   constexpr std::size_t kIndent = 6;
   const bool both = !setting.flag.empty() && !setting.variable.empty();
-  std::string variable(setting.variable);
-  if (both && setting.value.empty()) variable += fmt::format("={}", setting.implied);
-  std::string text = fmt::format("  {:{}}{}\n", setting.synopsis(), both ? 28 : 0, variable);
+  std::string text =
+      fmt::format("  {:{}}{}\n", setting.synopsis(), both ? 28 : 0, setting.variable_synopsis());
   text += wrapped(setting.meaning, kIndent);
   if (setting.implied.empty()) {
     text += wrapped(fmt::format("({}; default: {})", setting.reader.range, setting.default_text()), kIndent);
@@ -76,10 +74,7 @@ std::string help_text(std::optional<Verb> verb) {
   text += "  symcc-mpid [COMMAND] --help\n  symcc-mpid --version\n";
   for (const SettingGroup& group : settings_table()) {
     if (verb && !group.serves(*verb)) continue;
-    std::vector<std::string> verbs;
-    verbs.reserve(group.verbs.size());
-    for (const Verb each : group.verbs) verbs.emplace_back(name(each));
-    text += fmt::format("\n{}{}:\n", group.title, verb ? "" : " (" + joined(verbs, ", ") + ")");
+    text += fmt::format("\n{}{}:\n", group.title, verb ? "" : " (" + group.verbs_text() + ")");
     for (const Setting& setting : group.settings) text += setting_help(setting);
   }
   if (verb != Verb::kStatus) {

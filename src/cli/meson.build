@@ -15,3 +15,5 @@ cli_library = static_library(
   dependencies: [cli_needs, cli11],
 )
 cli = declare_dependency(link_with: cli_library, include_directories: headers, dependencies: cli_needs)
+
+settings_reference = executable('settings-reference', 'reference_main.cpp', dependencies: cli)

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "cli/value_readers.hpp"
+#include "report/wording.hpp"
 
 namespace mpid {
 namespace {
@@ -182,12 +183,12 @@ std::vector<Setting> campaign_settings() {
       {.flag = "--max-runs",
        .value = "N",
        .unset = "none",
-       .meaning = "Stop once the campaign has made N runs.",
+       .meaning = "Stop once the campaign has made N runs, over all its starts.",
        .reader = readers::count(1, kUnbounded, into(&CampaignSettings::max_runs))},
       {.flag = "--max-corpus",
        .value = "N",
        .unset = "none",
-       .meaning = "Stop once the corpus has N inputs.",
+       .meaning = "Stop once the corpus has N inputs. Runs under way may add more.",
        .reader = readers::count(1, kUnbounded, into(&CampaignSettings::max_corpus))},
       {.flag = "--memory-limit",
        .value = "SIZE",
@@ -201,11 +202,11 @@ std::vector<Setting> campaign_settings() {
       {.variable = "SYMCC_STANDALONE_INPUT_MAX_BYTES",
        .preset = "256MiB",
        .meaning = "A larger input is set aside.",
-       .reader = readers::size(1, kTebibyte, into(&CampaignSettings::input_max_bytes))},
+       .reader = readers::size(1, 512 * kMebibyte, into(&CampaignSettings::input_max_bytes))},
       {.variable = "SYMCC_STANDALONE_RESULT_MAX_BYTES",
        .preset = "256MiB",
        .meaning = "An input whose outputs are larger in sum is set aside.",
-       .reader = readers::size(1, kTebibyte, into(&CampaignSettings::result_max_bytes))},
+       .reader = readers::size(1, 1024 * kMebibyte, into(&CampaignSettings::result_max_bytes))},
       {.variable = "SYMCC_STANDALONE_RESULT_MAX_OBJECTS",
        .preset = "4096",
        .meaning = "An input with more outputs is set aside.",
@@ -275,6 +276,18 @@ std::vector<Setting> output_settings() {
 
 std::string Setting::synopsis() const {
   return fmt::format("{}{}{}{}{}", letter, letter.empty() ? "" : ", ", flag, value.empty() ? "" : " ", value);
+}
+
+std::string Setting::variable_synopsis() const {
+  return variable.empty() || implied.empty() ? std::string(variable)
+                                             : fmt::format("{}={}", variable, implied);
+}
+
+std::string SettingGroup::verbs_text() const {
+  std::vector<std::string> names;
+  names.reserve(verbs.size());
+  for (const Verb verb : verbs) names.emplace_back(name(verb));
+  return listed(names);
 }
 
 bool SettingGroup::serves(Verb verb) const {

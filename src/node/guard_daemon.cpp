@@ -69,7 +69,8 @@ Result<GuardDaemon, std::string> GuardDaemon::launch(const Settings& settings, c
   daemon.supervisor_->launch({.arguments = words,
                               .environment = std::move(environment),
                               .stop_signal = SIGTERM,
-                              .grace = settings.shutdown_grace + kDaemonExitAllowance});
+                              .grace = settings.shutdown_grace + kDaemonExitAllowance,
+                              .own_session = true});
   daemon.launcher_ = words.front();
   daemon.start_up_allowance_ = settings.local_probe_timeout + settings.probe_timeout;
   daemon.heard_at_ = now;

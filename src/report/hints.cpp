@@ -234,6 +234,9 @@ std::string file_error_hint(const Error& error, const std::vector<Party>& partie
     return "The mount has lost its server or its export. Remount it on that host.";
   if (is(EIO) && !hosts_with_type(parties, "nfs").empty()) return lost_lock_hint(parties);
   if (is(ENOSYS) || is(ENOLCK)) return broken_lock_hint(error, parties);
+  if (error.category == Category::kIoError && error.error_number == 0) {
+    return "No system call failed. Correct what the cause names, then start again.";
+  }
   return "Check the host named, its mount of DIR and its kernel log, then start again.";
 }
 

@@ -11,8 +11,10 @@ unit_tests = {
       'campaign/target_test.cpp',
     ),
   ],
+  'cli': [cli, files('cli/command_line_test.cpp')],
   'process': [process, files('process/supervisor_test.cpp')],
   'proof': [proof, files('proof/renewal_schedule_test.cpp')],
+  'report': [report, files('report/for_people_test.cpp', 'report/history_test.cpp')],
 }
 
 foreach layer, parts : unit_tests

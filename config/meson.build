@@ -1,0 +1,15 @@
+data = get_option('datadir') / meson.project_name()
+install_data(
+  'symcc-cluster-lock-renewal-metrics-v2.schema.json',
+  'symcc-progress-v1.schema.json',
+  'symcc-qualification-v1.schema.json',
+  'symcc-verdict-v1.schema.json',
+  install_dir: data / 'schemas',
+)
+install_data(
+  'settings.env',
+  'slurm-campaign.sbatch',
+  'slurm-check.sbatch',
+  'slurm-guard.sbatch',
+  install_dir: data / 'examples',
+)

@@ -1,0 +1,33 @@
+#!/bin/bash
+# A SymCC campaign that stops in good order before each time limit, and requeues itself to resume.
+#
+#     sbatch slurm-campaign.sbatch -i SEEDS -o DIR [FLAGS...] -- TARGET [ARGS...]
+#     symcc-mpid status campaign-JOBID.jsonl
+#
+# It ends for good when it runs out of work, reaches a limit, fails or is cancelled, or after MAX_STARTS starts.
+#SBATCH --job-name=campaign
+#SBATCH --nodes=2
+#SBATCH --ntasks-per-node=4
+#SBATCH --time=4:00:00
+#SBATCH --requeue
+#SBATCH --open-mode=append
+# Without B: the signal goes to the ranks, and not to this shell.
+#SBATCH --signal=TERM@300
+
+# Where Open MPI is installed too, plain mpiexec is Open MPI's.
+mpiexec=${MPIEXEC:-$(command -v mpiexec.mpich || echo mpiexec)}
+metrics=campaign-$SLURM_JOB_ID.jsonl
+
+# A requeue would revive even a cancelled job. Only a cancellation sends TERM to this shell.
+cancelled=false
+trap 'cancelled=true' TERM
+
+"$mpiexec" -n "$SLURM_NTASKS" symcc-mpid run --require cross-host --metrics "$metrics" "$@"
+status=$?
+
+# The verdict tells why the job stopped, which the exit status does not.
+if ! $cancelled && ((${SLURM_RESTART_COUNT:-0} + 1 < ${MAX_STARTS:-10})) &&
+  symcc-mpid status --json "$metrics" | grep -qE '"stop_reason":"(signal|wall_timeout)"'; then
+  scontrol requeue "$SLURM_JOB_ID"
+fi
+exit "$status"

@@ -1,0 +1,16 @@
+#!/bin/bash
+# A pre-flight check: do locks in DIR exclude across these nodes? The batch log gets the table.
+#
+#     check=$(sbatch --parsable slurm-check.sbatch DIR [FLAGS...])
+#     sbatch --dependency=afterok:$check --kill-on-invalid-dep=yes your-job.sbatch
+#
+# Mounts differ from node to node, so ask for as many as you can (-N), or name them (-w).
+#SBATCH --job-name=lock-check
+#SBATCH --nodes=2
+#SBATCH --ntasks-per-node=1
+#SBATCH --time=5
+
+# Where Open MPI is installed too, plain mpiexec is Open MPI's.
+mpiexec=${MPIEXEC:-$(command -v mpiexec.mpich || echo mpiexec)}
+
+exec "$mpiexec" -ppn 1 -n "$SLURM_JOB_NUM_NODES" symcc-mpid check --metrics "check-$SLURM_JOB_ID.jsonl" "$@"

@@ -1,0 +1,102 @@
+#include <fmt/core.h>
+
+#include "report/hints.hpp"
+#include "report/lock_table.hpp"
+#include "report/reporter.hpp"
+#include "report/wording.hpp"
+#include "unit/catch.hpp"
+
+namespace mpid {
+namespace {
+
+Member mounted(Rank rank, const Mount& mount) {
+  return {.rank = rank, .host = fmt::format("node{:03}", rank), .capability = Capability{.mount = mount}};
+}
+
+Error double_grant(LockKind kind, Rank rank, Rank holder) {
+  return {.stage = Stage::kStartup,
+          .category = Category::kNotExcluded,
+          .rank = rank,
+          .lock_kind = kind,
+          .other_rank = holder};
+}
+
+TEST_CASE("host names fold into ranges") {
+  CHECK(host_ranges({"n3", "n1", "n2", "n9", "n10", "login"}) == "login,n[1-3,9-10]");
+  CHECK(host_ranges({"r1n08.c2", "r1n09.c2", "r2n01.c2"}) == "r1n[08-09].c2,r2n01.c2");
+  CHECK(host_ranges({"n1", "n02"}) == "n[1,02]");
+  CHECK(host_ranges({"n99999999999999999999999", "7"}) == "7,n99999999999999999999999");
+}
+
+TEST_CASE("durations have three digits and a fitting unit") {
+  CHECK(duration_text(Seconds(0.0042149)) == "4.21 ms");
+  CHECK(duration_text(Seconds(0.9996)) == "1 s");
+  CHECK(duration_text(Seconds(63.54)) == "63.5 s");
+  CHECK(duration_text(Seconds(3599.7)) == "1 h");
+  CHECK(duration_text(Seconds(12000)) == "3 h 20 min");
+}
+
+TEST_CASE("other people's text can neither forge a line nor steer a terminal") {
+  CHECK(printable("a\nb\x1b[2J\xc2\x9b é") == "a\\x0ab\\x1b[2J\\x9b é");
+}
+
+TEST_CASE("the cure for a double grant follows from the mount") {
+  const auto [type, options, words] = GENERATE(table<std::string, std::string, std::string>({
+      {"nfs", "rw,vers=3,nolock,local_lock=all", "with nolock"},
+      {"nfs", "rw,local_lock=flock", "--locks posix"},
+      {"nfs4", "rw,local_lock=none", "same NFS export"},
+      {"lustre", "rw,localflock", "Remount with -o flock"},
+      {"gpfs", "rw", "--locks posix"},
+      {"beegfs", "rw", "tuneUseGlobalFileLocks"},
+      {"cifs", "rw,nobrl", "with nobrl"},
+      {"fuse.glusterfs", "rw", "gluster volume status"},
+      {"fuse.mfs", "rw", "mfsnobsdlocks"},
+      {"fuse.other", "rw", "FUSE"},
+      {"unheard-of", "rw", "cluster-wide locking"},
+  }));
+  const Mount mount{.type = type, .options = options};
+  const std::string hint =
+      hint_for(double_grant(LockKind::kFlock, 0, 1), {mounted(0, mount), mounted(1, mount)});
+  INFO(hint);
+  CHECK(hint.find(words) != std::string::npos);
+}
+
+TEST_CASE("a hint blames only the host whose options tell") {
+  const std::vector members{mounted(0, {.type = "nfs", .options = "rw"}),
+                            mounted(1, {.type = "nfs", .options = "rw,nolock"})};
+  CHECK(hint_for(double_grant(LockKind::kPosix, 0, 1), members)
+            .starts_with("NFS is mounted with nolock on node001,"));
+}
+
+TEST_CASE("a thousand hosts make a table of a few rows") {
+  Qualification proof{.locks = {{.kind = LockKind::kFlock}, {.kind = LockKind::kPosix, .passed = true}},
+                      .errors = {double_grant(LockKind::kFlock, 500, 499)}};
+  for (Rank rank = 0; rank < 1000; ++rank) {
+    proof.members.push_back(mounted(rank, {"nfs", "nas:/x", rank == 500 ? "local_lock=flock" : "rw"}));
+  }
+  CHECK(lock_table(proof, false) == R"(
+  HOSTS                  flock         posix  LOCAL PROBE
+  node[000-498,501-999]  unproved      ok     ok
+  node[499-500]          not_excluded  ok     ok
+
+  HOSTS                  TYPE  SOURCE  OPTIONS
+  node[000-499,501-999]  nfs   nas:/x  rw
+  node500                nfs   nas:/x  local_lock=flock
+
+)");
+  CHECK(lock_table(proof, true).find("\x1b[1;31mnot_excluded\x1b[0m") != std::string::npos);
+}
+
+TEST_CASE("stale data gets one warning, and quick renewals do not flood the log") {
+  Reporter reporter({});
+  std::array<int, 7> lines{};
+  for (Generation generation = 1; generation <= 100; ++generation) {
+    const Qualification proof{.generation = generation, .passed = true, .data_coherent = false};
+    for (const LogLine& line : reporter.report(proof, WallTime{}).lines)
+      ++lines.at(static_cast<std::size_t>(line.level));
+  }
+  CHECK(lines == std::array{0, 95, 5, 1, 0, 0, 0});
+}
+
+}  // namespace
+}  // namespace mpid
