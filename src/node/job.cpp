@@ -4,6 +4,7 @@
 #include <chrono>
 #include <thread>
 
+#include "node/campaign_workload.hpp"
 #include "node/event_loop.hpp"
 #include "node/muster.hpp"
 #include "storage/entropy.hpp"
@@ -26,7 +27,12 @@ struct Start {
                         Recorder* recorder) {
   const Rank rank = start.transport.rank();
   EventLoop loop(settings, role.start_id, start.transport, log, recorder);
-  const Node::WorkloadMaker make_workload;  // CAMPAIGN
+  Node::WorkloadMaker make_workload;
+  if (settings.command == Command::kRun) {
+    make_workload = [&](const Placement& placement, WorkloadHost& host) {
+      return make_campaign(settings, placement, host, loop.inbox());
+    };
+  }
   Node node(settings, {rank, disguise(start.identity, rank, settings), role, start.launched_at}, loop,
             make_workload, std::chrono::steady_clock::now());
   loop.run(node);
