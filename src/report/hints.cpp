@@ -234,6 +234,12 @@ std::string file_error_hint(const Error& error, const std::vector<Party>& partie
     return "The mount has lost its server or its export. Remount it on that host.";
   if (is(EIO) && !hosts_with_type(parties, "nfs").empty()) return lost_lock_hint(parties);
   if (is(ENOSYS) || is(ENOLCK)) return broken_lock_hint(error, parties);
+  if (error.category == Category::kObservation && error.lock_kind && error.error_number == 0) {
+    return fmt::format(
+        "On this mount {} locks fail even between two processes of one host. Use another mount, or leave "
+        "that kind out of --locks if nothing relies on it.",
+        name(*error.lock_kind));
+  }
   if (error.category == Category::kIoError && error.error_number == 0) {
     return "No system call failed. Correct what the cause names, then start again.";
   }

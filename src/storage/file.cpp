@@ -120,13 +120,11 @@ Io<Done> visit_folder(const Descriptor& folder, const std::function<void(std::st
 }
 
 Io<Done> remove_flat_folder(const Descriptor& parent, const std::string& name) {
-  {
-    const auto folder = open_folder(parent, name);
-    if (!folder) return folder.error();
-    const auto entries = list_folder(*folder);
-    if (!entries) return entries.error();
-    // Whatever stays behind makes the last step fail.
-    for (const std::string& entry : *entries) std::ignore = unlink(*folder, entry);
+  // Whatever stays behind makes the last step fail.
+  if (const auto folder = open_folder(parent, name)) {
+    if (const auto entries = list_folder(*folder)) {
+      for (const std::string& entry : *entries) std::ignore = unlink(*folder, entry);
+    }
   }
   return system_action("rmdir", name, [&] { return ::unlinkat(parent.get(), name.c_str(), AT_REMOVEDIR); });
 }

@@ -3,28 +3,42 @@
 import pytest
 
 from harness import METRICS, QUALIFICATION
-from harness.proof import ALL_KINDS, KINDS, counts, failed_start
+from harness.proof import KINDS, counts, failed_start
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
+SOUND = pytest.mark.parametrize("mount, kinds", [
+    ("/mnt/gluster", KINDS), ("/mnt/moose", KINDS), ("/mnt/bindfs-fwd", ["flock"]),
+], ids=["GlusterFS", "MooseFS", "bindfs with forwarding"])
 
-@pytest.mark.parametrize("mount", ["/mnt/gluster", "/mnt/moose", "/mnt/bindfs-fwd"])
-def test_global_locks_pass_and_renew(launch, cluster, mount):
+
+@SOUND
+def test_global_locks_pass_and_renew(launch, cluster, mount, kinds):
     folder = cluster.mkdir(mount)
-    job = launch(folder, *ALL_KINDS, "--interval", "50ms", "--generations", 4, lab=cluster)
+    job = launch(folder, "--locks", ",".join(kinds), "--interval", "50ms", "--generations", 4, lab=cluster)
     verdict = job.finish(0)
     assert verdict["cluster_lock_verified"] and not verdict["synthetic_topology"]
     assert len(job.records(QUALIFICATION)) == 5
     for record in job.records(QUALIFICATION):
-        assert [counts(record, kind) for kind in KINDS] == [(3, 6, 3)] * 3
+        assert [counts(record, kind) for kind in kinds] == [(3, 6, 3)] * len(kinds)
     assert cluster.listing(folder) == []
 
 
-@pytest.mark.parametrize("mount", ["/mnt/gluster", "/mnt/moose", "/mnt/bindfs-fwd"])
-def test_a_check_of_global_locks_passes(launch, cluster, mount):
+@SOUND
+def test_a_check_of_global_locks_passes(launch, cluster, mount, kinds):
     folder = cluster.mkdir(mount)
-    assert launch("check", folder, lab=cluster).finish(0)["cluster_lock_verified"]
+    job = launch("check", folder, "--locks", ",".join(kinds), lab=cluster)
+    assert job.finish(0)["cluster_lock_verified"]
     assert cluster.listing(folder) == []
+
+
+@pytest.mark.parametrize("kind", ["posix", "ofd"])
+def test_locks_that_exclude_other_hosts_but_not_a_neighbour_fail_the_probe(launch, cluster, kind):
+    # bindfs takes these locks in its own name, so all processes of a host are one owner.
+    job = launch("check", cluster.mkdir("/mnt/bindfs-fwd"), "--locks", kind, lab=cluster)
+    cause = failed_start(job, "observation")
+    assert cause["lock_kind"] == kind and "advisory_lock_exclusion" in cause["detail"]
+    assert "--locks" in cause["hint"]
 
 
 @pytest.mark.parametrize("kind", KINDS)

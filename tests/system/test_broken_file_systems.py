@@ -135,5 +135,5 @@ def test_stale_data_is_fatal_only_on_request(launch, shared):
     job = launch(shared, *OFTEN, "--generations", 3, hosts=2, faults=lost_writes())
     job.finish(0)
     assert [record["data_coherent"] for record in job.records(QUALIFICATION)] == [False] * 4
-    assert sum("stale" in line for line in job.stderr.splitlines()) == 1
+    assert job.stderr.count("warning: stale data") == 1
     failed_start(launch(shared, "--require", "fresh-data", hosts=2, faults=lost_writes()), "stale_data")

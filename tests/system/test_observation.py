@@ -16,7 +16,7 @@ def assert_all_blame(job, rank):
     assert cause["rank"] == rank
     assert cause["detail"].startswith(f"master {rank} local probe failed: ")
     assert len(job.verdict["masters"]) >= 2
-    assert {master["error"] for master in job.verdict["masters"]} == {cause["detail"]}
+    assert {master["error"]["detail"] for master in job.verdict["masters"]} == {cause["detail"]}
     record = job.records(QUALIFICATION)[-1]
     assert record["transcript"] is None
     assert counts(record, "flock") == counts(record, "posix") == (0, 0, 0)
@@ -62,7 +62,7 @@ def test_the_lowest_failed_rank_is_the_cause(launch, shared):
 
 
 def test_a_renewal_does_not_probe_the_file_system_again(launch, shared):
-    broken = Fault("fail", armed=False, path="*/.symcc-probe-*")
+    broken = Fault("fail", armed=False, calls="mkdir", path="*/.symcc-probe-*")
     job = launch(shared, "--interval", "20ms", hosts=2, faults=[broken])
     job.wait_generation(0)
     broken.arm()
@@ -75,7 +75,8 @@ def test_a_missing_capability_that_watching_does_not_need_is_only_reported(launc
     job = launch("check", shared, hosts=2, faults=[no_links])
     job.finish(0)
     assert no_links.struck
-    assert '"hard_link":false' in job.stdout
+    for capability in job.wait_generation(0)["capabilities"]:
+        assert [name for name, check in capability["checks"].items() if not check["passed"]] == ["hard_link"]
 
 
 def test_a_host_that_changes_its_name_fails_the_renewal(launch, shared):
