@@ -1,0 +1,87 @@
+"""A campaign that nothing disturbs: its corpus, its limits and its seeds."""
+
+import pytest
+
+from harness import METRICS, PROGRESS, ROOT, Fault
+from harness.campaign import STAND_IN, GraphCampaign, seed_folder, shelf
+
+
+@pytest.mark.parametrize("file", [False, True], ids=["stdin", "file"])
+@pytest.mark.parametrize("layout, masters", [
+    ({"ranks": 3}, 1),
+    ({"ranks": 5, "hosts": 2}, 2),
+    ({"ranks": 8, "hosts": 4}, 4),
+    ({"hosts": ["lonely", "a", "a", "a"]}, 2),
+], ids=["1 master", "2 masters", "4 masters", "root without workers"])
+def test_a_finite_graph_gives_its_corpus_and_each_input_runs_once(launch, tmp_path, layout, masters, file):
+    graph = GraphCampaign(tmp_path, 150)
+    verdict = graph.check_complete(launch(*graph.command("--interval", 0.1, file=file), **layout))
+    graph.check_ran_once(verdict)
+    assert len(verdict["masters"]) == masters
+
+
+def test_it_works_without_any_proof_and_says_so(launch, tmp_path):
+    graph = GraphCampaign(tmp_path, 20)
+    no_locks = Fault("fail", calls="lock", errno=38)
+    verdict = graph.check_complete(launch(*graph.command("--no-probe"), ranks=4, hosts=2, faults=[no_locks]))
+    assert no_locks.struck and not verdict["cluster_lock_verified"]
+
+
+def test_renewals_and_progress_go_on_while_it_waits_for_seeds(launch, tmp_path):
+    graph = GraphCampaign(tmp_path, 20)
+    job = launch(*graph.command("--interval", 0.1, max_idle=600), ranks=4, hosts=2)
+    job.wait_record(PROGRESS, lambda record: (record.get("work") or {}).get("runs") == 20)
+    job.wait_generation(3)
+    (graph.seeds / "sub").mkdir()
+    (graph.seeds / "sub/late").write_text("37")
+    job.wait_until(lambda: graph.runs()[37], "the late seed to run")
+    job.stop()
+    assert job.finish(0)["work"]["corpus"] == 21
+
+
+def test_the_timeout_of_a_renewal_is_capped_by_the_lease(launch, tmp_path):
+    graph = GraphCampaign(tmp_path, 5)
+    job = launch(*graph.command("--lease-ttl", 45), ranks=4, hosts=2)
+    graph.check_complete(job)
+    assert job.records(METRICS)[0]["timeout"] == 15
+
+
+def test_the_limit_on_runs_is_exact_and_counts_over_resumes(launch, tmp_path):
+    graph = GraphCampaign(tmp_path, 500)
+    for limit in (37, 37, 50):
+        verdict = launch(*graph.command("--max-runs", limit, max_idle=600), ranks=5, hosts=2).finish(0)
+        assert verdict["stop_reason"] == "limit"
+        assert verdict["work"]["runs"] == graph.runs().total() == limit
+
+
+def test_the_limit_on_the_corpus_stops_it(launch, tmp_path):
+    graph = GraphCampaign(tmp_path, 10**9)
+    verdict = launch(*graph.command("--max-corpus", 100, pause_ms=5), ranks=4, hosts=2).finish(0)
+    assert verdict["stop_reason"] == "limit"
+    assert verdict["work"]["corpus"] == len(shelf(graph.output)) >= 100
+
+
+def test_a_duplicate_never_reaches_the_shared_disk(launch, tmp_path):
+    graph = GraphCampaign(tmp_path, 50)
+    one_too_many = Fault("fail", calls="open", path="*.part", skip=50)
+    one_too_few = Fault("stall", calls="rename", path=f"{graph.output}/[0-9a-f]*", skip=49, ms=1)
+    graph.check_complete(launch(*graph.command(), ranks=3, faults=[one_too_many, one_too_few]))
+    assert one_too_few.struck and not one_too_many.struck
+
+
+def test_relative_paths_and_odd_names_work(launch, tmp_path):
+    home = tmp_path / "it's a \"folder\" $x é"
+    home.mkdir()
+    seed_folder(home, "PACK2zi\x15BUG", "PACK2zi\x15")
+    (home / "my target").symlink_to(STAND_IN)
+    job = launch("run", "-i", "seeds/", "-o", "seeds/new/out", "-f", "../failed", "--max-runs", 2, "--",
+                 "./my target", "@@", cwd=home)
+    assert job.finish(0)["work"]["crashes"] == 1
+    assert shelf(tmp_path / "failed/crashes") == {"PACK2zi\x15BUG"}
+
+
+def test_the_demo_renews_and_ends_with_the_crash(start):
+    job = start(ROOT / "scripts/demo")
+    assert job.wait() == 0
+    assert "renewal 1 passed" in job.stderr and "5 of 5 workers acknowledged" in job.stderr
+    assert "PACK2zi025BUG" in job.stdout.replace(" ", "") and job.stdout.endswith("SIGABRT\n")
