@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from harness import BINARY, METRICS, QUALIFICATION, VERDICT, read_records
+from harness import BUILD, METRICS, QUALIFICATION, VERDICT, read_records
+from harness.campaign import shelf
 from harness.job import clean_environment
 from harness.paths import LAB_BIN
 
@@ -27,7 +28,7 @@ VERSIONS = pytest.mark.parametrize("version", ["nfs3", "nfs4"])
 @pytest.fixture(scope="module")
 def results(tmp_path_factory):
     lab = tmp_path_factory.mktemp("nfs")
-    cases = [LAB_BIN.parent / "nfs-cases.sh", BINARY, lab / "guest", *GLOBAL, *LOCAL]
+    cases = [LAB_BIN.parent / "nfs-cases.sh", BUILD, lab / "guest", *GLOBAL, *LOCAL]
     subprocess.run([LAB_BIN / "nfs-guest.sh", *cases], env={**clean_environment(), "LAB": str(lab)},
                    stdin=subprocess.DEVNULL, check=True)
     return lab / "guest"
@@ -69,3 +70,16 @@ def test_a_server_that_stays_down_times_out(results, version):
     records = read_records(results / f"{version}-restart.jsonl")
     *_, last = (each for each in records if each["schema"] == METRICS)
     assert last["failures"] == 1 and last["last_elapsed"] < last["timeout"] + 5
+
+
+@VERSIONS
+def test_a_killed_campaign_resumes_to_the_exact_corpus(results, version):
+    before = (results / f"{version}-killed.runs").read_text().split()
+    in_all = (results / f"{version}.runs").read_text().split()
+    assert 15 <= len(before) < 60
+    assert VERDICT not in (results / f"{version}-killed.jsonl").read_text()
+    verdict = verdict_of(results, f"{version}-resumed", 0)
+    assert verdict["cluster_lock_verified"] and verdict["stop_reason"] == "idle"
+    assert shelf(results / f"{version}.corpus") == set(in_all) == set(map(str, range(60)))
+    assert len(in_all) < len(before) + 60, "no run of the killed job counted"
+    assert not list((results / f"{version}.corpus").rglob("*.part"))
