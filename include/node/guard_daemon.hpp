@@ -20,13 +20,14 @@ inline constexpr Seconds kDaemonExitAllowance{5};
 
 class GuardDaemon {
  public:
-  /// Launches it. No other thread may exist, since the standard streams are swapped for a moment.
+  /// Launches it. No other thread may be at work, since the standard streams are swapped for a moment.
   static Result<GuardDaemon, std::string> launch(const Settings& settings, const GuardSettings& guard,
                                                  std::vector<std::string> environment, Instant now);
 
   /// Takes in what has happened, without waiting. Returns the whole lines of output that are records.
   std::string listen(Instant now);
   void stop() const { supervisor_->stop(); }
+  void remind() const { supervisor_->signal(SIGTERM); }
 
   [[nodiscard]] int output_descriptor() const { return output_.get(); }
   [[nodiscard]] int outcome_descriptor() const { return outcome_ ? -1 : supervisor_->descriptor(); }

@@ -62,6 +62,8 @@ Result<GuardDaemon, std::string> GuardDaemon::launch(const Settings& settings, c
   {
     const LentStream input(STDIN_FILENO, *nothing);  // A launcher would eat the command's input.
     const LentStream output(STDOUT_FILENO, writing_end);
+    // With a reader that outlives a killed guard, the launcher gets no SIGPIPE and the daemon can clean up.
+    const Descriptor spare_reader(dup(ends[0]));
     auto supervisor = Supervisor::start(Isolation::kShared);
     if (!supervisor) return "cannot start a process: " + errno_text(supervisor.error());
     daemon.supervisor_ = std::move(*supervisor);

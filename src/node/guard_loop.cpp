@@ -72,9 +72,6 @@ class Guard {
         output_(output) {}
 
   GuardEnding run() {
-    if (const auto problem = output_.open_records(settings_.probe_timeout)) {
-      return never_started("the records cannot be kept: " + *problem);
-    }
     while (!proved() && !breach() && !asked_to_stop_) await(daemon_.silent_at());
     if (asked_to_stop_) return never_started("stopped by a signal");
     if (const auto reason = breach()) return never_started(*reason);
@@ -158,13 +155,15 @@ class Guard {
     const bool leaving = reported_failure() || (daemon_.start() && daemon_.start()->ending);
     const Seconds patience = settings_.shutdown_grace + kDaemonExitAllowance;
     if (leaving) await_daemon(patience);
-    daemon_.stop();
-    await_daemon(patience + kKillAllowance);
+    // mpiexec loses a TERM that comes before its ranks have started, and a repeated one does no harm.
+    const Instant limit = guard_clock() + patience + kKillAllowance;
+    for (daemon_.stop(); !await_daemon(Seconds(1)) && guard_clock() < limit;) daemon_.remind();
   }
 
-  void await_daemon(Seconds patience) {
+  bool await_daemon(Seconds patience) {
     const Instant limit = guard_clock() + patience;
     while (!daemon_.outcome() && guard_clock() < limit) await(limit);
+    return daemon_.outcome().has_value();
   }
 
   GuardEnding never_started(const std::string& reason) {
@@ -223,10 +222,14 @@ void run_guard(const Settings& settings, const GuardSettings& guard,
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
   }
   Descriptor signals = catch_guard_signals();
+  GuardOutput output(settings);
+  if (const auto problem = output.open_records(settings.probe_timeout)) {
+    leave_guard(output, {kExitStartup, fmt::format("the records cannot be kept: {}, so {} was never started",
+                                                   *problem, guard.command.front())});
+  }
   const auto command = Supervisor::start(Isolation::kShared);
   auto daemon = command ? GuardDaemon::launch(settings, guard, daemon_environment, guard_clock())
                         : "cannot start a process: " + errno_text(command.error());
-  GuardOutput output(settings);
   if (!daemon) leave_guard(output, {kExitStartup, daemon.error()});
   leave_guard(output, Guard(settings, guard, std::move(signals), *daemon, **command, output).run());
 }
