@@ -11,6 +11,7 @@
 #include "base/digest.hpp"
 #include "base/time.hpp"
 #include "proof/records.hpp"
+#include "report/hints.hpp"
 
 namespace mpid {
 
@@ -53,6 +54,7 @@ struct ReportMemory {
   std::vector<Member> members{};
   std::optional<WallTime> last_proved_at{};
   WorkRates rates{};
+  OddHosts odd_hosts{};
 };
 
 /// Always valid UTF-8: a byte that belongs to no character becomes U+FFFD.

@@ -248,8 +248,13 @@ std::string file_error_hint(const Error& error, const std::vector<Party>& partie
 
 }  // namespace
 
-std::string hint_for(const Error& error, const std::vector<Member>& members) {
-  const std::vector<Party> parties = parties_to(error, members);
+std::string hint_for(const Error& error, const std::vector<Member>& members, const OddHosts& odd_hosts) {
+  std::vector<Party> parties = parties_to(error, members);
+  if (error.category == Category::kNotExcluded && error.lock_kind && odd_hosts.contains(*error.lock_kind)) {
+    const std::string& odd = odd_hosts.at(*error.lock_kind);
+    std::erase_if(parties, [&](const Party& party) { return party.host != odd; });
+    return fmt::format("Every double grant on record involves {}. {}", odd, broken_lock_hint(error, parties));
+  }
   switch (error.category) {
     case Category::kUsage:
       return "Correct the command line or the variable; `symcc-mpid --help` lists them all.";

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <map>
+#include <sstream>
 #include <utility>
 #include <vector>
 
+#include "report/odd_host.hpp"
 #include "report/wording.hpp"
 
 namespace mpid {
@@ -49,14 +51,19 @@ struct KindColumn {
 };
 
 KindColumn kind_column(const LockCounts& counts, bool decides, const std::vector<Error>& errors,
-                       const std::map<Rank, std::string>& hosts) {
+                       const std::vector<Member>& members) {
   KindColumn column{counts, decides, {}};
+  std::map<Rank, std::string> hosts;
+  for (const Member& member : members) hosts[member.rank] = member.host;
+  const std::optional<std::string> odd = odd_host(counts, errors, members);
+  if (odd) column.faults.emplace(*odd, Category::kNotExcluded);
   const auto blame = [&](std::optional<Rank> rank, Category category) {
     if (rank && hosts.contains(*rank)) column.faults.try_emplace(hosts.at(*rank), category);
   };
   for (const Error& error : errors) {
     if (error.lock_kind && error.lock_kind != counts.kind) continue;
-    if (error.category == Category::kSingleHost) continue;
+    if (error.category == Category::kSingleHost || (odd && error.category == Category::kNotExcluded))
+      continue;
     blame(error.rank, error.category);
     // A double grant takes two, and nothing tells which of them has the faulty mount.
     if (error.category == Category::kNotExcluded) blame(error.other_rank, error.category);
@@ -65,14 +72,12 @@ KindColumn kind_column(const LockCounts& counts, bool decides, const std::vector
 }
 
 std::vector<KindColumn> kind_columns(const Qualification& proof) {
-  std::map<Rank, std::string> hosts;
-  for (const Member& member : proof.members) hosts[member.rank] = member.host;
   std::vector<KindColumn> kinds;
   for (const LockCounts& counts : proof.locks)
-    kinds.push_back(kind_column(counts, true, proof.errors, hosts));
+    kinds.push_back(kind_column(counts, true, proof.errors, proof.members));
   if (proof.survey) {
     for (const LockCounts& counts : proof.survey->locks) {
-      kinds.push_back(kind_column(counts, false, proof.survey->errors, hosts));
+      kinds.push_back(kind_column(counts, false, proof.survey->errors, proof.members));
     }
   }
   return kinds;
@@ -93,6 +98,16 @@ Styled probe_cell(const Member& member) {
   }
   if (failed.empty()) return {"ok", Tone::kGood};
   return {"no " + joined(failed, ", "), Tone::kDoubtful};
+}
+
+/// The mount and its superblock each say "rw".
+std::string distinct_options(const std::string& options) {
+  std::vector<std::string> distinct;
+  std::istringstream list(options);
+  for (std::string option; std::getline(list, option, ',');) {
+    if (std::find(distinct.begin(), distinct.end(), option) == distinct.end()) distinct.push_back(option);
+  }
+  return joined(distinct, ",");
 }
 
 std::string survey_notes(const Survey& survey) {
@@ -123,7 +138,7 @@ std::string lock_table(const Qualification& proof, bool colour) {
     locks.add(host, cells);
     if (member.capability) {
       const Mount& mount = member.capability->mount;
-      mounts.add(host, {{mount.type}, {mount.source}, {mount.options}});
+      mounts.add(host, {{mount.type}, {mount.source}, {distinct_options(mount.options)}});
     }
   }
   std::vector<std::string> headings;

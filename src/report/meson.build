@@ -5,6 +5,7 @@ report_library = static_library(
   'history.cpp',
   'job_state.cpp',
   'lock_table.cpp',
+  'odd_host.cpp',
   'record_json.cpp',
   'reporter.cpp',
   'schedule_view.cpp',

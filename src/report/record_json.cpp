@@ -114,7 +114,7 @@ struct RecordWriter {
             {"lock_kind", kind_or_null(error.lock_kind)},
             {"errno", errno_or_null(error.error_number)},
             {"detail", error.detail},
-            {"hint", hint_for(error, memory.members)}};
+            {"hint", hint_for(error, memory.members, memory.odd_hosts)}};
   }
 
   [[nodiscard]] OrderedJson errors_json(const std::vector<Error>& errors) const {

@@ -8,6 +8,7 @@
 
 #include "report/hints.hpp"
 #include "report/lock_table.hpp"
+#include "report/odd_host.hpp"
 #include "report/wording.hpp"
 
 namespace mpid {
@@ -135,7 +136,13 @@ void Reporter::tell(const Qualification& proof, WallTime now, Report& report) {
     if (context_.explain) report.exhibit = lock_table(proof, context_.colour);
   }
   if (litmus_passed(proof)) memory_.last_proved_at = now;
-  if (!proof.passed) return;  // The verdict follows, and tells why.
+  if (!proof.passed) {
+    for (const LockCounts& counts : proof.locks) {
+      if (const auto host = odd_host(counts, proof.errors, memory_.members))
+        memory_.odd_hosts[counts.kind] = *host;
+    }
+    return;  // The verdict follows, and tells why.
+  }
 
   if (proof.generation == 0) {
     report.lines.push_back(start_up_line(proof, context_.directory));
@@ -152,14 +159,14 @@ void Reporter::tell(const Qualification& proof, WallTime now, Report& report) {
 
 void Reporter::tell(const Progress& progress, WallTime now, Report& report) {
   if (!progress.work) return;
-  if (last_work_) memory_.rates = rates_between(*last_work_, progress);
-  last_work_ = progress;
+  const std::optional<Progress> before = std::exchange(last_work_, progress);
+  if (before) memory_.rates = rates_between(*before, progress);
+  const auto pace = [&](double rate) { return before ? fmt::format(" (+{:.1f}/s)", rate) : ""; };
   const WorkCounts& work = *progress.work;
   report.lines.push_back(
-      {progress_.level(now),
-       fmt::format("{} ({:.1f}/s), corpus {} (+{:.1f}/s), {}, {} busy", counted(work.runs, "run"),
-                   memory_.rates.runs, work.corpus, memory_.rates.corpus, findings_text(work),
-                   counted(work.busy_workers, "worker"))});
+      {progress_.level(now), fmt::format("{}{}, corpus {}{}, {}, {} busy", counted(work.runs, "run"),
+                                         pace(memory_.rates.runs), work.corpus, pace(memory_.rates.corpus),
+                                         findings_text(work), counted(work.busy_workers, "worker"))});
 }
 
 void Reporter::tell(const Verdict& verdict, WallTime now, Report& report) {
@@ -173,7 +180,8 @@ void Reporter::tell(const Verdict& verdict, WallTime now, Report& report) {
     const std::size_t others = verdict.errors.size() - 1;
     const std::string more = others == 0 ? "" : fmt::format(" (and {} more in the verdict)", others);
     report.lines.push_back({LogLevel::kError, "cause: " + error_text(cause) + more});
-    report.lines.push_back({LogLevel::kError, "cure: " + hint_for(cause, memory_.members)});
+    report.lines.push_back(
+        {LogLevel::kError, "cure: " + hint_for(cause, memory_.members, memory_.odd_hosts)});
   }
   report.lines.push_back({verdict.exit_code == kExitOk ? LogLevel::kInfo : LogLevel::kError,
                           closing_text(verdict, memory_.last_proved_at, now)});

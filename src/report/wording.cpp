@@ -133,7 +133,8 @@ std::string cause_text(std::string_view category, std::string_view lock_kind, st
   if (category == name(Category::kUsage)) return std::string(detail);
   std::string text(category);
   if (!lock_kind.empty()) text += fmt::format(" ({})", lock_kind);
-  if (!host.empty()) text += fmt::format(" on {}", host);
+  if (!host.empty() && !detail.starts_with(fmt::format("{} (rank", host)))
+    text += fmt::format(" on {}", host);
   if (generation > 0) text += fmt::format(" in generation {}", generation);
   return fmt::format("{}: {}", text, detail);
 }
