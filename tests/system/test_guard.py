@@ -1,0 +1,179 @@
+"""`guard` on one machine, with pretend hosts."""
+
+import os
+import pty
+import shlex
+import signal
+
+import pytest
+
+from harness import BINARY, METRICS, MPIEXEC, QUALIFICATION, Fault, eventually
+from harness.faults import preload, pretend_hosts
+
+# It takes no notice of TERM, and neither does the orphan that it leaves in a session of its own.
+STUBBORN = "trap '' TERM; (setsid sleep 600 &); echo ready; while :; do sleep 0.1; done"
+
+
+@pytest.fixture
+def guard(start, shared, tmp_path):
+    """guard(script, *flags, faults=()) guards a shell script with a daemon on two pretend hosts."""
+    def start_guard(script, *flags, faults=(), **options):
+        launcher = [MPIEXEC, "-n", "2"]
+        for name, value in preload([*pretend_hosts(2, 2), *faults], tmp_path).items():
+            launcher += ["-genv", name, value]
+        metrics = tmp_path / "metrics"
+        command = ["sh", "-c", script] if isinstance(script, str) else script
+        return start(BINARY, "guard", shared, "--launcher", shlex.join(launcher), "--metrics", metrics,
+                     *flags, "--", *command, metrics=metrics, **options)
+    return start_guard
+
+
+def await_output(job, word="ready"):
+    job.wait_until(lambda: word in job.stdout, f"the command to say {word}")
+
+
+def last_message(job, status):
+    assert job.wait() == status
+    job.wait_gone()
+    return job.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("command, status", [
+    ("exit 0", 0), ("exit 70", 70), ("kill -KILL $$", 137), (["no-such-program"], 127),
+])
+def test_the_status_of_the_command_comes_through(guard, shared, command, status):
+    job = guard(command)
+    assert last_message(job, status).endswith(f"exit {status} is the command's own")
+    assert (job.verdict["exit_code"], job.verdict["cluster_lock_verified"]) == (0, True)
+    assert not list(shared.iterdir())
+
+
+def test_the_command_has_the_streams_and_environment_of_the_shell(start, shared, tmp_path):
+    (tmp_path / "input").write_text("all of the input\n")
+    shell = ["sh", "-c",
+             "cat; env | grep -v ^HARNESS_JOB | sort; ls /proc/$$/fd; grep SigBlk /proc/self/status"]
+    outputs = []
+    for prefix in [], [BINARY, "guard", "--rehearse", 2, "--"]:
+        with (tmp_path / "input").open() as source:
+            job = start(*prefix, *shell, stdin=source, env={"SYMCC_SHARED_STATE_DIR": shared})
+        assert job.wait() == 0
+        outputs.append(job.stdout)
+    assert outputs[0] == outputs[1] and outputs[0].startswith("all of the input\n")
+
+
+def test_settings_reach_the_daemon_through_a_launcher_that_drops_them(guard):
+    job = guard("true", "--launcher", f"{MPIEXEC} -n 2 -genvlist UCX_NET_DEVICES -prepend-rank",
+                "--rehearse", 2, "--locks", "ofd",
+                env={"SYMCC_SHARED_STATE_CLUSTER_REQUALIFY_INTERVAL": "7 m"})
+    assert job.wait() == 0
+    assert list(job.records(QUALIFICATION)[0]["locks"]) == ["ofd"]
+    assert job.records(METRICS)[0]["interval"] == 420
+
+
+@pytest.mark.parametrize("flags, status, words", [
+    ([], 65, "not_excluded"),
+    (["--launcher", f"{MPIEXEC} -ppn 1", "--require", "cross-host"], 65, "single_host"),
+    (["--launcher", "false"], 65, "exited with status 1"),
+    (["--launcher", "no-such-launcher"], 64, "no-such-launcher could not be started"),
+    (["--metrics", "/dev/null/metrics"], 65, "Not a directory"),
+])
+def test_without_a_proof_the_command_never_starts(guard, flags, status, words):
+    job = guard("echo ran", *flags, faults=[Fault("domain")])
+    message = last_message(job, status)
+    assert words in message and "never started" in message and "guard's" in message
+    assert job.stdout == ""
+
+
+def test_drift_ends_even_a_stubborn_command(guard):
+    drift = Fault("domain", armed=False)
+    job = guard(STUBBORN, "--interval", "50ms", "--shutdown-grace", 0.5, faults=[drift])
+    await_output(job)
+    drift.arm()
+    assert "so sh was ended; exit 70 is guard's" in last_message(job, 70)
+    assert job.verdict["errors"][0]["stage"] == "renewal"
+
+
+def test_a_command_that_exits_0_on_its_stop_signal_still_fails(guard):
+    job = guard("trap 'echo saved; exit 0' USR1; echo ready; while :; do sleep 0.1; done",
+                "--stop-signal", "usr1")
+    await_output(job)
+    job.signal(signal.SIGTERM, rank=0)
+    assert "the daemon stopped (signal)" in last_message(job, 70)
+    assert "saved" in job.stdout
+
+
+def test_a_killed_daemon_ends_the_command(guard):
+    job = guard("echo ready; sleep 600")
+    await_output(job)
+    job.signal(signal.SIGKILL, rank=0)
+    assert "so sh was ended" in last_message(job, 70)
+
+
+def test_a_silent_daemon_ends_the_command(guard):
+    job = guard("echo ready; sleep 600", "--interval", 2, "--probe-timeout", 2, "--shutdown-grace", 0.1)
+    await_output(job)
+    job.rank(0).parent().suspend()  # The launcher's proxy: the ranks are healthy, but no record gets out.
+    assert "fell silent" in last_message(job, 70)
+
+
+def test_a_killed_guard_leaves_nothing_behind(guard, shared):
+    job = guard(STUBBORN, "--shutdown-grace", 2)
+    await_output(job)
+    job.signal(signal.SIGKILL)
+    job.wait_gone()
+    assert not list(shared.iterdir())
+
+
+def test_the_proof_goes_on_while_a_signalled_command_winds_down(guard, tmp_path):
+    job = guard("trap 'echo winding' TERM; echo ready; until [ -e done ]; do sleep 0.05; done; exit 3",
+                "--interval", "50ms", cwd=tmp_path)
+    await_output(job)
+    job.stop()
+    await_output(job, "winding")
+    job.wait_generation(len(job.records(QUALIFICATION)) + 2)
+    (tmp_path / "done").touch()
+    assert last_message(job, 3).endswith("the command's own")
+
+
+def test_a_signal_before_the_proof_means_no_command(guard):
+    stall = Fault("stall", calls="lock")
+    job = guard("echo ran", "--local-probe-timeout", 60, "--shutdown-grace", 0.5, faults=[stall])
+    job.wait_until(lambda: stall.struck, "the probe to begin")
+    job.stop()
+    assert "stopped by a signal" in last_message(job, 65)
+    assert job.stdout == ""
+
+
+def test_ctrl_c_reaches_the_command_once_and_not_the_daemon(start, shared):
+    keyboard, terminal = pty.openpty()
+    script = "trap 'echo interrupted' INT; echo ready; read line; read line; exit 4"
+    job = start("setsid", "--wait", "--ctty", BINARY, "guard", shared, "--rehearse", 2,
+                "--", "sh", "-c", script, stdin=terminal)
+    await_output(job)
+    os.write(keyboard, b"\x03")
+    await_output(job, "interrupted")
+    os.write(keyboard, b"\n\n")
+    assert job.wait() == 4
+    assert job.stdout.count("interrupted") == 1 and "ending sh" not in job.stderr
+    os.close(keyboard)
+    os.close(terminal)
+
+
+def test_a_full_metrics_file_costs_a_warning_but_not_the_command(guard):
+    job = guard("true", "--metrics", "/dev/full")
+    assert job.wait() == 0
+    assert job.stderr.count("records are being lost") == 1
+
+
+def test_a_blocked_standard_error_does_not_keep_the_command_alive(guard):
+    reader, writer = os.pipe()
+    drift = Fault("domain", armed=False)
+    job = guard("echo ready; exec cat /dev/zero >&2", "--interval", "50ms", "--probe-timeout", 2,
+                "--shutdown-grace", 0.1, faults=[drift], stderr=writer)
+    await_output(job)
+    drift.arm()
+    eventually(lambda: not job.running, "guard to end")
+    assert job.wait() == 70
+    job.wait_gone()
+    os.close(reader)
+    os.close(writer)
