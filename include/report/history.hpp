@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
+#include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -76,6 +77,8 @@ class History {
 
   /// None before the first record that names a start.
   const std::optional<Start>& last_start();
+  /// How many lines were found to begin like a record, yet to be none.
+  [[nodiscard]] std::uint64_t damaged() const { return damaged_; }
 
  private:
   /// Parsing is what takes the time, and most records of a long job are superseded by later ones of their
@@ -89,6 +92,7 @@ class History {
   void take_line(std::string_view line);
   void advance_queue(std::size_t length);
   void read_record(std::string_view line);
+  void take_record(const nlohmann::json& record);
 
   std::string partial_;
   bool overlong_ = false;
@@ -96,6 +100,7 @@ class History {
   std::array<std::size_t, 3> waiting_of_kind_{};
   std::optional<Start> start_;
   std::deque<std::string> earlier_ids_;
+  std::uint64_t damaged_ = 0;
   bool last_record_is_ours_ = true;
 };
 

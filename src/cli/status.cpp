@@ -11,6 +11,7 @@
 #include "cli/console.hpp"
 #include "report/job_state.hpp"
 #include "report/status_view.hpp"
+#include "report/wording.hpp"
 #include "storage/file.hpp"
 
 namespace mpid {
@@ -44,6 +45,7 @@ class RecordSource {
   }
 
   const std::optional<Start>& last_start() { return history_.last_start(); }
+  [[nodiscard]] std::uint64_t damaged() const { return history_.damaged(); }
   [[nodiscard]] bool ended() const { return ended_; }
 
  private:
@@ -105,6 +107,10 @@ int show_status(const Request& request) {
     if (!read && !(settings.follow && read.error().number == ENOENT))
       return refuse_status(read.error().text());
     const std::optional<Start>& start = source.last_start();
+    if (source.ended() && source.damaged() > 0) {
+      complain(fmt::format("passed over {} in {}", counted(source.damaged(), "torn or damaged record"),
+                           settings.file));
+    }
     if (!start) {
       if (source.ended()) {
         return refuse_status(

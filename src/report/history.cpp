@@ -136,7 +136,10 @@ void read_stamped(const Json& record, const std::string& schema, Start& start) {
 
 void History::feed(std::string_view bytes) {
   while (!bytes.empty()) {
-    const std::size_t end = std::min(bytes.find('\n'), bytes.size());
+    // A progress bar ends its lines with CR alone.
+    const std::size_t end =
+        std::find_if(bytes.begin(), bytes.end(), [](char c) { return c == '\n' || c == '\r'; }) -
+        bytes.begin();
     overlong_ |= partial_.size() + end > kLongestLine;
     if (!overlong_) partial_ += bytes.substr(0, end);
     if (end == bytes.size()) return;
@@ -179,10 +182,18 @@ void History::advance_queue(std::size_t length) {
   }
 }
 
-void History::read_record(std::string_view line) try {
+void History::read_record(std::string_view line) {
+  try {
+    const Json record = closing_object(line);
+    if (record.is_object()) return take_record(record);
+  } catch (const Json::exception&) {  // NOLINT(bugprone-empty-catch): a field is missing or mistyped.
+  }
+  if (line.find(R"({"schema":"symcc-)") != std::string_view::npos) ++damaged_;
+}
+
+void History::take_record(const nlohmann::json& record) {
   constexpr std::size_t kIdsKept = 64;
-  const Json record = closing_object(line);
-  const std::string schema = record.is_object() ? record.value("schema", "") : "";
+  const std::string schema = record.value("schema", "");
   if (schema == kMetricsSchema) {
     // It names no start, and belongs to the record before it.
     if (start_ && last_record_is_ours_) read_metrics(record, *start_);
@@ -199,8 +210,6 @@ void History::read_record(std::string_view line) try {
   if (start_ && start_->id != id) earlier_ids_.push_back(start_->id);
   if (earlier_ids_.size() > kIdsKept) earlier_ids_.pop_front();
   start_ = std::move(next);
-} catch (const Json::exception&) {  // NOLINT(bugprone-empty-catch): a field is missing or mistyped, so it is
-                                    // no record.
 }
 
 }  // namespace mpid

@@ -1,4 +1,4 @@
-report_needs = [proof]
+report_needs = [proof, json]
 report_library = static_library(
   'report',
   'hints.cpp',
@@ -13,6 +13,6 @@ report_library = static_library(
   'status_text.cpp',
   'wording.cpp',
   include_directories: headers,
-  dependencies: [report_needs, json],
+  dependencies: report_needs,
 )
 report = declare_dependency(link_with: report_library, include_directories: headers, dependencies: report_needs)

@@ -84,6 +84,7 @@ def test_a_batch_log_says_the_same_as_a_clean_file(watch, metrics, tmp_path):
     noise = b'step 1 {"loss": 0.5} \xff\x00 "symcc-mpid"\n{"schema":"symcc-verdict-v1"}\n\n'
     logs = {
         "CRLF and a mark of the encoding": b"\xef\xbb\xbf" + b"\r\n".join(lines) + b"\r\n",
+        "progress bars": b"".join(b"10%\r20%\r" + line + b"\r" for line in lines),
         "other output": b"".join(noise + line + b"\n" for line in lines) + noise,
         "labels of srun": b"".join(b" 0: " + line + b"\n" for line in lines),
         "no last line break": b"\n".join(lines),
@@ -92,7 +93,9 @@ def test_a_batch_log_says_the_same_as_a_clean_file(watch, metrics, tmp_path):
             "\n".join(json.dumps(json.loads(line), sort_keys=True) for line in lines).encode(),
     }
     for name, content in logs.items():
-        assert json.loads(status("--json", "-", input=content).stdout) == clean, name
+        result = status("--json", "-", input=content)
+        assert json.loads(result.stdout) == clean, name
+        assert (b"1 torn or damaged record" in result.stderr) == ("torn" in name), name
 
 
 @pytest.mark.parametrize("content, words", [
