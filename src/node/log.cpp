@@ -14,7 +14,7 @@ namespace {
 
 /// Past this many lines that nobody reads, further ones are dropped.
 constexpr std::size_t kMaxBacklog = 1000;
-constexpr Seconds kDrainTime{1};
+constexpr Seconds kLogDrainTime{1};
 
 }  // namespace
 
@@ -41,7 +41,7 @@ void Log::exhibit(std::string text) {
 }
 
 void Log::drain() {
-  if (!outlet_.flush(kDrainTime)) wait_until_read(STDERR_FILENO, kDrainTime);
+  if (!outlet_.flush(kLogDrainTime)) wait_until_read(STDERR_FILENO, kLogDrainTime);
 }
 
 }  // namespace mpid
