@@ -14,6 +14,8 @@ catch = declare_dependency(
   dependencies: catch2,
 )
 
+subdir('sim')
 subdir('unit')
 subdir('faults')
+subdir('fuzz')
 subdir('targets')

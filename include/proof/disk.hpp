@@ -68,7 +68,7 @@ class Disk {
   /// Finds out, by stat alone, whether the path still names the open file.
   virtual CallStatus compare_with_path(const LockFile& file, bool& same) = 0;
 
-  /// Has a child process create and lock the file, and later kills that child.
+  /// Has a child process try for the lock of a file that exists, and later kills that child.
   virtual CallStatus lock_in_child(const LockFile& file) = 0;
   virtual void kill_child(const LockFile& file) = 0;
 };

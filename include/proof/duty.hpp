@@ -13,14 +13,15 @@ namespace mpid {
 
 enum class Duty : std::uint8_t {
   kMakeScratch,
-  kCreate,     ///< Make a file and keep it open.
-  kHold,       ///< Make a file and lock it.
-  kContend,    ///< Open a file that another master holds, and expect to be refused.
-  kControl,    ///< Take and release a lock that nobody holds.
-  kIdentify,   ///< Check that the path still names the file that is open.
-  kRelease,    ///< Write the generation's stamp, and unlock.
-  kReacquire,  ///< Open, lock, and read the stamp. The lock is kept.
-  kRetry,      ///< The same, on the file that a refused kReacquire left open.
+  kCreate,          ///< Make a file and keep it open.
+  kHold,            ///< Make a file and lock it.
+  kContend,         ///< Open a file that another master holds, and expect to be refused.
+  kContendInChild,  ///< The same, by a second process of the holder's own host.
+  kControl,         ///< Take and release a lock that nobody holds.
+  kIdentify,        ///< Check that the path still names the file that is open.
+  kRelease,         ///< Write the generation's stamp, and unlock.
+  kReacquire,       ///< Open, lock, and read the stamp. The lock is kept.
+  kRetry,           ///< The same, on the file that a refused kReacquire left open.
   kHoldInChild,
   kKillChild,
   kClose,

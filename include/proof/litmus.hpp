@@ -45,6 +45,7 @@ class Litmus final : public Experiment {
 
   [[nodiscard]] Step following_step();
   void plan(LockKind kind, Phase& phase) const;
+  [[nodiscard]] bool probed_locally(LockKind kind) const;
   void plan_fresh_round(Phase& phase);
   void record_fresh_round(Seat seat, const std::vector<Finding>& findings);
   void count(const Task& task, bool control_passed);

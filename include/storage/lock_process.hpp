@@ -12,8 +12,8 @@ namespace mpid {
 
 class LockProcess {
  public:
-  /// The child opens `name` with `flags` when it first tries for the lock. It dies with the calling thread.
-  static Io<std::unique_ptr<LockProcess>> start(const Descriptor& folder, const std::string& name, int flags,
+  /// The child opens `name` when it first tries for the lock. It dies with the calling thread.
+  static Io<std::unique_ptr<LockProcess>> start(const Descriptor& folder, const std::string& name,
                                                 LockKind kind);
 
   LockProcess(pid_t child, Descriptor line, std::string name, LockKind kind);

@@ -25,12 +25,13 @@ class Performance {
       case Duty::kCreate: return by_path(disk_.create(file_));
       case Duty::kHold: return hold();
       case Duty::kContend: return contend();
+      case Duty::kContendInChild: return contend_in_child();
       case Duty::kControl: return control();
       case Duty::kIdentify: return identify();
       case Duty::kRelease: return release();
       case Duty::kReacquire: return reacquire();
       case Duty::kRetry: return take_over();
-      case Duty::kHoldInChild: return locking(disk_.lock_in_child(file_));
+      case Duty::kHoldInChild: return hold_in_child();
       case Duty::kRemoveScratch: return plain(disk_.remove_scratch());
       case Duty::kKillChild: disk_.kill_child(file_); break;
       case Duty::kClose: disk_.close(file_); break;
@@ -47,8 +48,25 @@ class Performance {
 
   Step contend() {
     if (Step failed = by_path(disk_.open(file_))) return failed;
-    Step attempt = locking(disk_.try_lock(file_));
+    const CallStatus attempt = disk_.try_lock(file_);
     disk_.close(file_);
+    return expect_refusal(attempt);
+  }
+
+  Step contend_in_child() {
+    const CallStatus attempt = disk_.lock_in_child(file_);
+    disk_.kill_child(file_);
+    return expect_refusal(attempt);
+  }
+
+  Step hold_in_child() {
+    if (Step failed = by_path(disk_.create(file_))) return failed;
+    disk_.close(file_);
+    return locking(disk_.lock_in_child(file_));
+  }
+
+  [[nodiscard]] Step expect_refusal(const CallStatus& status) const {
+    Step attempt = locking(status);
     if (!attempt) return Finding{task_, Surprise::kGranted};
     return attempt->surprise == Surprise::kRefused ? std::nullopt : attempt;
   }

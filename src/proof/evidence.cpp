@@ -82,6 +82,10 @@ Error Evidence::explain(const DoubleGrant& grant) const {
                                   name(grant.kind), called(holder)));
   error.lock_kind = grant.kind;
   error.other_rank = holder.rank;
+  if (grant.holder == grant.contender) {
+    error.other_rank.reset();
+    error.detail = fmt::format("two processes on {} both got the {} lock", holder.host, name(grant.kind));
+  }
   if (grant.fresh_lock_excludes) {
     error.category = Category::kLockLost;
     error.detail += "; new locks exclude, so the file system dropped a held one";

@@ -64,6 +64,7 @@ void Litmus::plan(LockKind kind, Phase& phase) const {
     if (step_ == Step::kReacquire) phase[ring.next(holder)].push_back({Duty::kReacquire, file});
     if (step_ == Step::kContend) {
       phase[holder].push_back({Duty::kIdentify, file});
+      if (!probed_locally(kind)) phase[holder].push_back({Duty::kContendInChild, file});
       for (const Seat seat : ring.contenders(holder, generation_))
         phase[seat].push_back({Duty::kContend, file});
     }
@@ -76,6 +77,12 @@ void Litmus::plan(LockKind kind, Phase& phase) const {
       if (seat >= ring.hosts) phase[seat].push_back({Duty::kIdentify, own});
     }
   }
+}
+
+// Some mounts exclude between hosts but not within one. The local probe finds that for the deciding kinds
+// only.
+bool Litmus::probed_locally(LockKind kind) const {
+  return std::find(charter_.kinds.begin(), charter_.kinds.end(), kind) != charter_.kinds.end();
 }
 
 void Litmus::plan_fresh_round(Phase& phase) {

@@ -31,12 +31,12 @@ void close_all_but(int first, int second) {
 }
 
 /// The parent has threads, so this makes nothing but system calls.
-[[noreturn]] void serve(int line, int folder, const char* name, int flags, LockKind kind) {
+[[noreturn]] void serve(int line, int folder, const char* name, LockKind kind) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   close_all_but(line, folder);
   int file = -1;
   for (char request = 0; ::recv(line, &request, 1, 0) == 1;) {
-    if (file < 0) file = ::openat(folder, name, flags, 0666);
+    if (file < 0) file = ::openat(folder, name, O_RDWR);
     const Attempt attempt = file < 0 ? Attempt{errno, 0} : Attempt{0, set_lock(file, kind, true)};
     ::send(line, &attempt, sizeof attempt, MSG_NOSIGNAL);
   }
@@ -46,7 +46,7 @@ void close_all_but(int first, int second) {
 }  // namespace
 
 Io<std::unique_ptr<LockProcess>> LockProcess::start(const Descriptor& folder, const std::string& name,
-                                                    int flags, LockKind kind) {
+                                                    LockKind kind) {
   std::array<int, 2> ends{};
   const auto paired = system_action("socketpair", name, [&] {
     return ::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data());
@@ -55,7 +55,7 @@ Io<std::unique_ptr<LockProcess>> LockProcess::start(const Descriptor& folder, co
   Descriptor ours(ends[0]);
   const Descriptor theirs(ends[1]);
   const pid_t child = ::fork();
-  if (child == 0) serve(theirs.get(), folder.get(), name.c_str(), flags, kind);
+  if (child == 0) serve(theirs.get(), folder.get(), name.c_str(), kind);
   if (const int number = errno; child < 0) return IoError{"fork", name, number};
   return std::make_unique<LockProcess>(child, std::move(ours), name, kind);
 }

@@ -125,7 +125,7 @@ Flaw check_release(const Descriptor& file, LockProcess& rival, LockKind kind, Se
 /// The flaws of exclusion and of release. Without the first, the second cannot be shown.
 std::pair<Flaw, Flaw> check_locks(const Descriptor& scratch, LockKind kind, Seconds patience) {
   const std::string file_name = fmt::format("{}-lock", name(kind));
-  const auto rival = LockProcess::start(scratch, file_name, O_RDWR, kind);
+  const auto rival = LockProcess::start(scratch, file_name, kind);
   if (!rival) return {flaw(rival.error()), flaw(rival.error())};
   const auto file = open_file(scratch, file_name, O_RDWR | O_CREAT | O_EXCL);
   const Flaw exclusion = file ? check_exclusion(*file, **rival, kind) : flaw(file.error());

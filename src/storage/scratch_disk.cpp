@@ -95,7 +95,7 @@ CallStatus ScratchDisk::compare_with_path(const LockFile& file, bool& same) {
 CallStatus ScratchDisk::lock_in_child(const LockFile& file) {
   const auto folder = directory();
   if (!folder) return failed(folder.error());
-  auto child = LockProcess::start(*folder, path_of(file), O_RDWR | O_CREAT | O_EXCL, file.kind);
+  auto child = LockProcess::start(*folder, path_of(file), file.kind);
   if (!child) return failed(child.error());
   const auto attempt = (children_[file] = std::move(*child))->try_lock();
   if (!attempt) return failed(attempt.error());

@@ -12,11 +12,28 @@ unit_tests = {
     ),
   ],
   'cli': [cli, files('cli/command_line_test.cpp')],
-  'node': [node, files('node/campaign_workload_test.cpp')],
+  'node': [sim, files('node/campaign_workload_test.cpp', 'node/threads_test.cpp', 'node/verdicts_test.cpp')],
   'process': [process, files('process/supervisor_test.cpp')],
-  'proof': [proof, files('proof/renewal_schedule_test.cpp')],
+  'proof': [
+    proof,
+    files(
+      'proof/messages_test.cpp',
+      'proof/observation_test.cpp',
+      'proof/participant_test.cpp',
+      'proof/renewal_schedule_test.cpp',
+      'proof/topology_test.cpp',
+    ),
+  ],
   'report': [report, files('report/for_people_test.cpp', 'report/history_test.cpp')],
-  'storage': [storage, files('storage/campaign_state_test.cpp', 'storage/seeds_test.cpp')],
+  'storage': [
+    storage,
+    files(
+      'storage/campaign_state_test.cpp',
+      'storage/mount_table_test.cpp',
+      'storage/scratch_disk_test.cpp',
+      'storage/seeds_test.cpp',
+    ),
+  ],
 }
 
 foreach layer, parts : unit_tests

@@ -1,0 +1,208 @@
+// The verdict for each fault that real file systems have shown, in the simulator.
+#include <cerrno>
+#include <set>
+
+#include "sim/invariants.hpp"
+#include "unit/catch.hpp"
+
+namespace mpid::sim {
+namespace {
+
+constexpr LockKind kFlock = LockKind::kFlock;
+constexpr LockKind kPosix = LockKind::kPosix;
+constexpr LockKind kOfd = LockKind::kOfd;
+constexpr std::uint64_t kAllHosts = 0b111;
+constexpr std::uint64_t kSecondHost = 0b010;
+constexpr Seconds kBetweenRenewals{90};
+
+History audited(const Scenario& scenario) {
+  History history = simulate(scenario, scenario.host_of_rank.size() < 10);
+  INFO(scenario.text() << history.trace);
+  REQUIRE(violations(scenario, history) == std::vector<std::string>{});
+  return history;
+}
+
+History with_faults(std::vector<Fault> faults, Scenario scenario = plain_scenario(3)) {
+  scenario.faults = std::move(faults);
+  return audited(scenario);
+}
+
+/// Such as "70 lock_lost in 2".
+std::string ending(const History& history) {
+  const Verdict& verdict = history.verdicts.at(0);
+  std::string text = std::to_string(verdict.exit_code);
+  if (verdict.errors.empty()) return text;
+  text.append(" ").append(name(verdict.errors[0].category));
+  if (const auto generation = verdict.errors[0].generation) text += " in " + std::to_string(*generation);
+  return text;
+}
+
+TEST_CASE("a mount passes for exactly the kinds of lock that it shares") {
+  struct Row {
+    const char* mount;
+    Fault fault;
+    const char* ending;
+  };
+  const auto [mount, fault, expected] = GENERATE(values<Row>({
+      {"bindfs, sshfs, NFS nolock, Lustre localflock, SMB nobrl, BeeGFS", {}, "65 not_excluded in 0"},
+      {"NFS local_lock=flock, GPFS", {.kinds = {kFlock}}, "65 not_excluded in 0"},
+      {"MooseFS mfsnobsdlocks on one host",
+       {.hosts = kSecondHost, .kinds = {kFlock}},
+       "65 not_excluded in 0"},
+      {"NFS local_lock=posix", {.kinds = {kPosix, kOfd}}, "65 not_excluded in 0"},
+      {"Lustre noflock", {.trouble = Trouble::kCallFails, .error_number = ENOSYS}, "65 unsupported in 0"},
+      {"Cray DVS",
+       {.trouble = Trouble::kCallFails, .kinds = {kFlock}, .error_number = 524},
+       "65 unsupported in 0"},
+      {"NFS without lockd", {.trouble = Trouble::kCallFails, .error_number = EAGAIN}, "65 unsupported in 0"},
+  }));
+  INFO(mount);
+  for (const LockKind kind : kAllLockKinds) {
+    Scenario scenario = plain_scenario(3);
+    scenario.settings.locks = {kind};
+    CHECK(ending(with_faults({fault}, scenario)) == (fault.on_kind(kind) ? expected : "0"));
+  }
+}
+
+TEST_CASE("a fault between two renewals gets its own name") {
+  struct Row {
+    const char* event;
+    Fault fault;
+    const char* ending;
+  };
+  auto [event, fault, expected] = GENERATE(values<Row>({
+      {"a brick restarts", {Trouble::kLocksDropped}, "70 lock_lost in 2"},
+      {"a holder outstays its lease",
+       {.trouble = Trouble::kLocksDropped, .hosts = kSecondHost, .error_number = EIO},
+       "70 lock_lost in 2"},
+      {"a server restarts and keeps its locks", {.trouble = Trouble::kStall, .length = Seconds{10}}, "0"},
+      {"a host remounts", {.trouble = Trouble::kLocalLocks, .hosts = kSecondHost}, "70 not_excluded in 2"},
+      {"a host unmounts", {.trouble = Trouble::kPrivateFolder, .hosts = kSecondHost}, "70 not_shared in 2"},
+      {"a brick freezes", {.trouble = Trouble::kCallHangs, .call = Call::kOpen}, "70 timeout in 2"},
+      {"the files are restored from a copy", {Trouble::kFilesReplaced}, "70 lock_lost in 2"},
+      {"releases get lost",
+       {.trouble = Trouble::kNeverReleases, .hosts = kSecondHost},
+       "70 not_released in 2"},
+      {"data goes stale", {Trouble::kStaleData}, "0"},
+      {"a clock goes back", {.trouble = Trouble::kClockGoesBack, .rank = 1}, "70 observation in 2"},
+      {"a master freezes", {.trouble = Trouble::kFrozen, .rank = 1}, "70 peer_silent"},
+      {"the job is suspended for an hour", {.trouble = Trouble::kSuspended, .length = Seconds{3600}}, "0"},
+  }));
+  INFO(event);
+  fault.at = kBetweenRenewals;
+  CHECK(ending(with_faults({fault})) == expected);
+}
+
+TEST_CASE("only EAGAIN and EACCES are refusals, and any other errno is a failure with its number") {
+  for (int number = 1; number <= EHWPOISON; ++number) {
+    // Only contention meets this errno, so taking it for a refusal would pass the generation.
+    const History history =
+        with_faults({{.trouble = Trouble::kRefusesWith, .hosts = kSecondHost, .error_number = number}});
+    INFO("errno " << number);
+    REQUIRE(history.exit_code == (number == EAGAIN || number == EACCES ? kExitOk : kExitStartup));
+    for (const Error& error : history.verdicts.at(0).errors) REQUIRE(error.error_number == number);
+  }
+}
+
+TEST_CASE("a timeout names the host and the call") {
+  const History history = with_faults(
+      {{.trouble = Trouble::kCallHangs, .hosts = kSecondHost, .kinds = {kPosix}, .call = Call::kWrite}});
+  CHECK(history.verdicts.at(0).errors.at(0).detail ==
+        "after 30 s, host1 (rank 1) is stuck in write(posix-round-1)");
+  CHECK(history.ended_at < Seconds{31});
+}
+
+TEST_CASE("stale data is reported, and fatal only where fresh data is required") {
+  Scenario scenario = plain_scenario(3);
+  CHECK(with_faults({}, scenario).proofs.at(1).record.data_coherent == true);
+  CHECK(with_faults({{Trouble::kStaleData}}, scenario).proofs.at(1).record.data_coherent == false);
+  scenario.settings.require_fresh_data = true;
+  CHECK(ending(with_faults({{Trouble::kStaleData}}, scenario)) == "65 stale_data in 0");
+}
+
+TEST_CASE("of all partitions of two to four hosts into lock domains, only the trivial one passes") {
+  const auto hosts = GENERATE(2U, 3U, 4U);
+  Scenario scenario = plain_scenario(hosts);
+  scenario.settings.max_contenders = GENERATE(1U, 2U, 32U);
+  scenario.settings.max_generations = 0;
+  // Every way to give each host one of `hosts` domains, which yields each partition at least once.
+  std::vector<std::uint32_t>& domains = scenario.domain_of_host;
+  for (std::uint32_t code = 0; code < (hosts == 2 ? 4 : hosts == 3 ? 27 : 256); ++code) {
+    domains.clear();
+    for (std::uint32_t rest = code; domains.size() < hosts; rest /= hosts) domains.push_back(rest % hosts);
+    const bool whole = std::set<std::uint32_t>(domains.begin(), domains.end()).size() == 1;
+    CAPTURE(domains);
+    REQUIRE(ending(simulate(scenario)) == (whole ? "0" : "65 not_excluded in 0"));
+  }
+}
+
+TEST_CASE("check reports on the other kinds and on a killed holder, which never changes its exit code") {
+  Scenario scenario = plain_scenario(3);
+  scenario.settings.command = Command::kCheck;
+  scenario.settings.locks = {kPosix};
+  const History history = with_faults({{.hosts = kAllHosts, .kinds = {kFlock}}}, scenario);
+  CHECK(ending(history) == "0");
+  const Survey survey = history.proofs.at(0).record.survey.value_or(Survey{});
+  CHECK_FALSE(survey.locks.at(0).passed);
+  CHECK(survey.locks.at(1).passed);
+  REQUIRE(survey.killed_holders.size() == 2);
+  CHECK((survey.killed_holders[0].freed && survey.killed_holders[1].freed));
+  CHECK(ending(with_faults({{.trouble = Trouble::kCallHangs, .kinds = {kOfd}}}, scenario)) == "0");
+}
+
+TEST_CASE("an open vote delays a renewal until it closes, and by one timeout at most") {
+  Scenario scenario = plain_scenario(2);
+  scenario.settings.command = Command::kRun;
+  scenario.settings.jitter = 0;
+  const auto delay_under_vote = [&](Seconds length) {
+    const History history = with_faults({{.trouble = Trouble::kVoteOpen, .length = length}}, scenario);
+    CHECK(history.ranks.at(1).heartbeats == 3);
+    return std::lround(history.proofs.at(1).record.start_delay.count());
+  };
+  CHECK(delay_under_vote(Seconds{50}) == 0);
+  CHECK(delay_under_vote(Seconds{70}) == 10);
+  CHECK(delay_under_vote(Seconds{500}) == 30);
+}
+
+TEST_CASE("a renewal starts only if the wall time leaves it its timeout and one second") {
+  Scenario scenario = plain_scenario(2);
+  scenario.settings.jitter = 0;
+  scenario.settings.wall_timeout = Seconds{90.9};
+  const History tight = simulate(scenario);
+  CHECK(tight.proofs.size() == 1);
+  CHECK(tight.verdicts.at(0).stop_reason == StopReason::kWallTimeout);
+  scenario.settings.wall_timeout = Seconds{91.1};
+  CHECK(simulate(scenario).proofs.size() == 2);
+}
+
+TEST_CASE("under run the timeout is a third of the lease at most") {
+  Scenario scenario = plain_scenario(2);
+  scenario.settings.command = Command::kRun;
+  scenario.settings.campaign.lease_ttl = Seconds{12};
+  CHECK(audited(scenario).metrics.at(0).timeout == Seconds{4});
+}
+
+TEST_CASE("a job gives a sign of life at least every 30 s, also on one host") {
+  Scenario scenario = plain_scenario(1);
+  scenario.settings.max_generations.reset();
+  scenario.settings.wall_timeout = Seconds{200};
+  History history = simulate(scenario);
+  history.signs_of_life.push_back(history.ended_at);
+  Seconds last{};
+  for (const Seconds at : history.signs_of_life) CHECK(at - std::exchange(last, at) <= Seconds{30});
+}
+
+TEST_CASE("with more hosts the phases and the calls of each host stay the same, and messages grow in step") {
+  const auto one_renewal = [](std::uint32_t hosts) {
+    Scenario scenario = plain_scenario(hosts);
+    scenario.settings.interval = Seconds{0.1};
+    scenario.settings.max_generations = 1;
+    scenario.settings.max_contenders = 4;
+    const History history = audited(scenario);
+    return std::tuple(history.most_phases, history.disk_calls / hosts, history.proof_messages / (hosts - 1));
+  };
+  CHECK(one_renewal(16) == one_renewal(128));
+}
+
+}  // namespace
+}  // namespace mpid::sim
