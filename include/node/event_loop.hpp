@@ -37,6 +37,7 @@ class EventLoop final : public Machine {
   int pronounce(Verdict verdict) override { return recorder_->pronounce(std::move(verdict)); }
 
  private:
+  Instant read_clock(Node& node);
   /// Says whether more messages may be waiting.
   bool feed(Node& node);
   void nap(Node& node, Seconds length);
@@ -48,6 +49,7 @@ class EventLoop final : public Machine {
   Descriptor signals_;
   Inbox inbox_;
   bool inbox_ready_ = false;
+  Instant last_reading_ = std::chrono::steady_clock::now();
   ScratchDisk disk_;  // The lane's alone.
   Lane lane_;
 };

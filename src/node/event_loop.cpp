@@ -22,12 +22,10 @@ constexpr Seconds kLongestNap{0.01};
 constexpr Seconds kNapInTransfer{0.001};
 constexpr double kNapShareOfQuiet = 0.125;
 
-/// A longer gap between two turns means that the process did not run, as in a suspended job.
+/// A longer gap between two readings of the clock means that the process did not run, as in a suspended job.
 constexpr Seconds kSuspension{0.25};
 /// Deadlines get their turn after this many messages.
 constexpr int kMessagesPerTurn = 64;
-
-Instant now() { return std::chrono::steady_clock::now(); }
 
 Seconds nap_length(const Node& node, bool transferring, Instant at) {
   const Seconds quiet = std::min(at - node.active_at(), std::chrono::abs(node.expected_at() - at));
@@ -71,12 +69,9 @@ EventLoop::EventLoop(const Settings& settings, const std::string& start_id, Tran
             start_id) {}
 
 void EventLoop::run(Node& node) {
-  Instant last_turn = now();
   while (true) {
     const bool more = feed(node);
-    const Instant at = now();
-    if (at - last_turn > kSuspension) node.forgive(at - last_turn);
-    last_turn = at;
+    const Instant at = read_clock(node);
     const Instant next = node.turn(at);
     if (const std::optional<Departure>& departure = node.departure()) {
       log_.drain();
@@ -88,8 +83,15 @@ void EventLoop::run(Node& node) {
   }
 }
 
+// A suspension is forgiven before any event that follows it, or it would also put off that event's deadlines.
+Instant EventLoop::read_clock(Node& node) {
+  const Instant now = std::chrono::steady_clock::now();
+  if (const Seconds gap = now - std::exchange(last_reading_, now); gap > kSuspension) node.forgive(gap);
+  return now;
+}
+
 bool EventLoop::feed(Node& node) {
-  if (std::exchange(inbox_ready_, false)) inbox_.deliver(now());
+  if (std::exchange(inbox_ready_, false)) inbox_.deliver(read_clock(node));
   if (std::optional<Error> trouble = recorder_ != nullptr ? recorder_->take_trouble() : std::nullopt) {
     node.fail(std::move(*trouble));
   }
@@ -99,7 +101,7 @@ bool EventLoop::feed(Node& node) {
   for (int count = 0; count < kMessagesPerTurn; ++count) {
     const std::optional<Incoming> incoming = transport_.receive(Channel::kJob);
     if (!incoming) return false;
-    node.receive(incoming->from, incoming->bytes, now());
+    node.receive(incoming->from, incoming->bytes, read_clock(node));
   }
   return true;
 }
