@@ -40,7 +40,6 @@ def find_units(build: Path) -> dict[Unit, list[Path]]:
 
 
 def check(build: Path, number: int, unit: Unit, sources: list[Path]) -> bool:
-    # The static analyzer follows included .cpp files only from a file with this in its name.
     unified = build / f"UnifiedSource{number}.cpp"
     unified.write_text("".join(f'#include "{source}"\n' for source in sources))
     command = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(unified), "--", *unit.flags]

@@ -8,12 +8,10 @@ pytest.register_assert_rewrite("harness")
 
 from harness import BINARY, MPIEXEC, Job, Lab  # noqa: E402
 from harness.faults import preload, pretend_hosts  # noqa: E402
+from harness.job import LOOPBACK  # noqa: E402
 from harness.paths import LAB_BIN  # noqa: E402
 
 _JOBS = pytest.StashKey[list]()
-
-# Keeps MPI's traffic between ranks of this machine off the real network interfaces.
-LOOPBACK = {"HYDRA_IFACE": "lo", "UCX_NET_DEVICES": "lo"}
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -18,6 +18,9 @@ from .records import QUALIFICATION, VERDICT, parse_line
 # Limits only turn a hang into a failure, so they are generous: a loaded machine must pass.
 LIMIT = 120
 
+# Keeps MPI's traffic between ranks of this machine off the real network interfaces.
+LOOPBACK = {"HYDRA_IFACE": "lo", "UCX_NET_DEVICES": "lo"}
+
 _TAG = "HARNESS_JOB"
 _FOREIGN = ("SYMCC_", "SLURM_", "PMI_", "OMPI_", "HYDRA_", "MPI_LOCAL")
 

@@ -7,7 +7,6 @@ import time
 
 import pytest
 
-from harness import METRICS, read_records
 from harness.proof import ALL_KINDS
 
 MEGABYTE = 1e6
@@ -17,12 +16,15 @@ def footprint(rank):
     return rank.memory_info().rss / MEGABYTE, rank.num_fds()
 
 
-def last_generation(metrics):
+def last_records(metrics):
     """Reads the file's end only, so that watching costs the job little."""
     with metrics.open("rb") as file:
         file.seek(max(0, file.seek(0, os.SEEK_END) - 8192))
-        whole_lines = file.read().split(b"\n")[1:-1]
-    return max((json.loads(line).get("generation", 0) for line in whole_lines), default=0)
+        return [json.loads(line) for line in file.read().split(b"\n")[1:-1]]
+
+
+def last_generation(metrics):
+    return max((record.get("generation", 0) for record in last_records(metrics)), default=0)
 
 
 @pytest.fixture
@@ -53,7 +55,7 @@ def soak(launch, shared, generations):
     for (early_memory, early_descriptors), (memory, descriptors) in zip(early, late):
         assert memory < early_memory + 0.5
         assert descriptors < early_descriptors + 20
-    totals = [record for record in read_records(metrics) if record["schema"] == METRICS][-1]
+    totals = last_records(metrics)[-1]["masters"][0]["metrics"]
     assert totals["failures"] == 0 and totals["successes"] >= generations
 
 

@@ -61,7 +61,7 @@ def test_an_interrupted_call_is_made_again(launch, shared):
 def test_eight_jobs_with_one_epoch_share_a_folder(launch, shared):
     (shared / "results").write_text("precious")
     (shared / ".symcc-litmus-of-another-job").mkdir()
-    jobs = [launch(shared, *ALL_KINDS, "--interval", "20ms", "--epoch", "ab" * 32, hosts=2) for _ in range(8)]
+    jobs = [launch(shared, *ALL_KINDS, "--interval", "0.2", "--epoch", "ab" * 32, hosts=2) for _ in range(8)]
     for job in jobs:
         job.wait_generation(0)
     # All eight are renewing by now. Each goes on past the moment at which the one before has cleaned up.

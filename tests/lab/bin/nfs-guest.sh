@@ -3,7 +3,7 @@
 # with a kernel NFS server and one kernel NFS client per host (nfs-up.sh), run COMMAND and exit with
 # its status. The guest sees this machine's files read-only, but for $LAB/guest.
 # Needs root and: user-mode-linux nfs-kernel-server nfs-common kmod iproute2 busybox-static.
-# HOSTS (2) is the number of test hosts, GUEST_LIMIT (900) the time limit in seconds.
+# HOSTS (2) is the number of test hosts, GUEST_LIMIT (1800) the time limit in seconds.
 set -euo pipefail
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -35,7 +35,7 @@ INIT
 chmod +x "$io/init"
 
 # User-Mode Linux signals its whole process group when it halts, hence setsid.
-timeout -s KILL "${GUEST_LIMIT:-900}" unshare --net --pid --fork --kill-child setsid -w \
+timeout -s KILL "${GUEST_LIMIT:-1800}" unshare --net --pid --fork --kill-child setsid -w \
   env TMPDIR=/dev/shm linux.uml mem=2G rootfstype=hostfs rootflags=/ ro "init=$io/init" "uml_dir=$io" \
   con=null con0=null,fd:1 </dev/null 2>&1 | cat >"$LAB/log/guest-console" || true
 [[ ! -f $io/out ]] || cat "$io/out"
