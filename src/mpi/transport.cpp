@@ -151,7 +151,10 @@ void Transport::leave_together(int exit_code) {
     if (size_ > 1) say_goodbye();
     MPI_Finalize();
   }
-  ::_exit(exit_code);
+  // MPICH 5 takes leave of its launcher in an exit handler. Without that, Hydra kills the ranks that are
+  // left.
+  const Watchdog watchdog(kFinalizeLimit, [exit_code] { ::_exit(exit_code); });
+  std::exit(exit_code);
 }
 
 // MPI_Finalize over UCX and TCP deadlocks unless every pair that has talked has exchanged a message both
