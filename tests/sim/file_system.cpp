@@ -14,13 +14,13 @@ namespace {
 
 constexpr std::uint32_t kFirstLocalDomain = 1000;
 
-std::string describe(Call call, const LockFile& file) {
+std::string call_text(Call call, const LockFile& file) {
   constexpr std::array kCalls{"open", "lock", "unlock", "write", "read", "stat", "close"};
   return fmt::format("{}({})", kCalls.at(static_cast<std::size_t>(call)), file.name());
 }
 
 FailedCall failed(Call call, const LockFile& file, int number) {
-  return {number, fmt::format("{}: errno {}", describe(call, file), number)};
+  return {number, fmt::format("{}: errno {}", call_text(call, file), number)};
 }
 
 }  // namespace
@@ -75,7 +75,7 @@ CallStatus Client::remove_scratch() {
 CallStatus Client::enter(Call call, const LockFile& file) {
   ++server_.calls;
   if (stuck_in_.empty() && server_.active(Trouble::kCallHangs, host_, &file.kind, &call)) {
-    stuck_in_ = describe(call, file);
+    stuck_in_ = call_text(call, file);
   }
   if (!stuck_in_.empty()) return failed(call, file, EINTR);
   if (const Fault* fault = server_.active(Trouble::kCallFails, host_, &file.kind, &call)) {

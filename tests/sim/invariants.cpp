@@ -85,9 +85,11 @@ class Audit {
     }
   }
 
-  [[nodiscard]] bool remounted_during(const Proof& proof) const {
+  [[nodiscard]] bool locks_voided_during(const Proof& proof) const {
     return std::any_of(scenario_.faults.begin(), scenario_.faults.end(), [&](const Fault& fault) {
-      return fault.trouble == Trouble::kLocalLocks && proof.began_at < fault.at && fault.at <= proof.ended_at;
+      const bool voids = fault.trouble == Trouble::kLocalLocks || fault.trouble == Trouble::kFilesReplaced ||
+                         fault.trouble == Trouble::kLocksDropped;
+      return voids && proof.began_at < fault.at && fault.at <= proof.ended_at;
     });
   }
 
@@ -95,8 +97,8 @@ class Audit {
     for (const Proof& proof : history_.proofs) {
       if (!proof.record.passed) continue;
       for (const Fault& fault : scenario_.faults) {
-        // A remount in mid-generation ends the old mount's habit of keeping locks. The next one catches that.
-        if (fault.trouble == Trouble::kNeverReleases && remounted_during(proof)) continue;
+        // A second fault in mid-generation may free the very lock that the first would have kept.
+        if (fault.trouble == Trouble::kNeverReleases && locks_voided_during(proof)) continue;
         expect(fault.at > proof.began_at || !condemns(fault, proof.record.generation),
                "a generation passed that began after a lasting fault", &fault);
       }

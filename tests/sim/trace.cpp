@@ -9,7 +9,7 @@
 namespace mpid::sim {
 namespace {
 
-std::string describe(const Task& task) {
+std::string task_text(const Task& task) {
   constexpr std::array kDuties{"make-scratch",  "create",     "hold",    "contend",   "contend-in-child",
                                "control",       "identify",   "release", "reacquire", "retry",
                                "hold-in-child", "kill-child", "close",   "close-all", "remove-scratch"};
@@ -29,11 +29,11 @@ std::string describe(const Message& message) {
   if (const Heading* heading = heading_of(message))
     text += fmt::format(" {}.{}", heading->generation, heading->step);
   if (const auto* order = std::get_if<Order>(&message)) {
-    for (const Task& task : order->tasks) text += "; " + describe(task);
+    for (const Task& task : order->tasks) text += "; " + task_text(task);
   }
   if (const auto* answer = std::get_if<Findings>(&message)) {
     for (const Finding& finding : answer->findings) {
-      text += fmt::format("; {}: {}", describe(finding.task),
+      text += fmt::format("; {}: {}", task_text(finding.task),
                           kSurprises.at(static_cast<std::size_t>(finding.surprise)));
     }
   }
