@@ -1,0 +1,149 @@
+"""Benchmarks of `run`."""
+
+import contextlib
+import re
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from harness import BINARY, QUALIFICATION, Job, Lab
+from harness.campaign import GRAPH, seed_folder
+from harness.paths import LAB_BIN
+
+from .history import lay_out
+from .setting import MOOSEFS, PROGRAMS, Setting, completed, mpiexec, running, wall_time
+from .table import Row
+
+
+def _run(setting: Setting, output: object, runs: int, *rest: object) -> list[object]:
+    return [BINARY, "run", "-i", seed_folder(setting.folder, "0"), "-o", output, "--max-runs", runs, *rest]
+
+
+def _tree(fan: int, pause_ms: int, log: object = "/dev/null") -> list[object]:
+    """A target of which each run yields `fan` new inputs and one duplicate."""
+    return ["--", GRAPH, 10**15, fan, pause_ms, log]
+
+
+def _proved_at(job: Job) -> float:
+    return job.records(QUALIFICATION)[0]["time"]
+
+
+def _rate(job: Job, count: str, carried: int = 0) -> float:
+    """Per second, from the start-up proof to the verdict: claiming the folder and stopping count as work."""
+    assert job.verdict["stop_reason"] == "limit", job.describe()
+    return (job.verdict["work"][count] - carried) / (job.verdict["time"] - _proved_at(job))
+
+
+def _drain(setting: Setting, workers: int, runs: int, *target: object) -> float:
+    """Runs per second through a full queue. It is a resume, since a new campaign insists on outputs."""
+    output = setting.new_folder()
+    lay_out(output, done=1, queued=runs)
+    job = completed(*mpiexec(1 + workers), *_run(setting, output, 1 + runs, "--", *target))
+    return _rate(job, "runs", carried=1)
+
+
+def trivial(setting: Setting) -> Iterator[Row]:
+    """run with a target that does nothing, against xargs"""
+    runs = setting.size(8000, 100)
+    names = setting.folder / "names"
+    names.write_text("input\n" * runs)
+    ours, xargs = setting.in_turn(5, partial(_drain, setting, 2, runs, "/bin/true", "@@"),
+                                  lambda: runs / wall_time("xargs", "-a", names, "-n1", "-P2", "/bin/true"))
+    yield Row("runs of /bin/true, 2 workers / xargs -P2", ours, "/s", xargs, at_least=0.7)
+
+
+def sleeping(setting: Setting) -> Iterator[Row]:
+    """run with a target that sleeps for 200 ms, against the ideal"""
+    for workers in setting.size((1, 8, 32), (2,)):
+        [ours] = setting.in_turn(3, partial(_drain, setting, workers, workers * setting.size(20, 3),
+                                            "/bin/sleep", 0.2))
+        yield Row(f"runs of 200 ms, {workers} workers / ideal", ours, "/s", workers / 0.2, at_least=0.9)
+
+
+def durable(setting: Setting) -> Iterator[Row]:
+    """new inputs made durable, against a plain loop"""
+    fan = 100
+
+    def compare(where: str, runs: int, lab: Lab | None = None) -> Row:
+        def folder() -> object:
+            return lab.mkdir(MOOSEFS) if lab else setting.new_folder()
+
+        def daemon() -> float:
+            return _rate(completed(*mpiexec(3, lab), *_run(setting, folder(), runs, *_tree(fan, 0)), lab=lab),
+                         "corpus")
+
+        def loop() -> float:
+            host = [LAB_BIN / "on", lab.hosts[0]] if lab else []
+            job = completed(*host, PROGRAMS / "plain_publish", folder(), runs * fan, fan, lab=lab)
+            return runs * fan / float(job.stdout)
+
+        ours, plain = setting.in_turn(3, daemon, loop)
+        return Row(f"inputs made durable, {where} / plain loop", ours, "/s", plain, at_least=1)
+
+    yield compare("local disk", setting.size(60, 2))
+    with setting.lab(1) as lab:
+        yield compare("MooseFS", setting.size(15, 2), lab)
+
+
+def renewal(setting: Setting) -> Iterator[Row]:
+    """a campaign with a renewal every second, against one with none"""
+    with setting.lab(2) as lab:
+        def rate(interval: int) -> float:
+            command = _run(setting, lab.mkdir(MOOSEFS), setting.size(800, 150), "--interval", interval)
+            job = completed(*mpiexec(6, lab), *command, *_tree(2, 34), lab=lab)
+            assert (len(job.records(QUALIFICATION)) > 1) == (interval > 0), job.describe()
+            return _rate(job, "runs")
+
+        renewing, quiet = setting.in_turn(5, partial(rate, 1), partial(rate, 0))
+    yield Row("runs with a renewal every second / with none", renewing, "/s", quiet, at_least=0.98)
+
+
+@dataclass(frozen=True)
+class _Resume:
+    seconds: float
+    runs_per_second: float
+    peak_bytes: int
+
+
+def _peak_memory(job: Job) -> int:
+    """Of rank 0, the only master. It waits for the job to end."""
+    status, peak = Path(f"/proc/{job.rank(0).pid}/status"), 0
+    with contextlib.suppress(OSError):
+        while found := re.search(r"VmHWM:\s*(\d+)", status.read_text()):
+            peak = 1024 * int(found[1])
+            time.sleep(0.1)
+    return peak
+
+
+def _resume(setting: Setting, output: Path, done: int, runs: int) -> _Resume:
+    log = setting.new_folder() / "log"
+    with running(*mpiexec(3), *_run(setting, output, done + runs, *_tree(2, 0, log))) as job:
+        peak = _peak_memory(job)
+    assert len(log.read_text().split()) == runs
+    first_run = float(completed("env", "LC_ALL=C", "stat", "--format=%.9W", log).stdout)
+    return _Resume(first_run - _proved_at(job), runs / (job.verdict["time"] - first_run), peak)
+
+
+def large(setting: Setting) -> Iterator[Row]:
+    """a campaign that knows a million inputs, against one that knows a tenth of that"""
+    few, many = setting.size((100_000, 1_000_000), (1000, 10_000))
+    runs = setting.size(3000, 100)
+    folders = {known: setting.new_folder() for known in (few, many)}
+    resumes: dict[int, list[_Resume]] = {few: [], many: []}
+    for known, folder in folders.items():
+        lay_out(folder, done=known)
+
+    def rate(known: int) -> float:
+        resumes[known].append(_resume(setting, folders[known], known + runs * len(resumes[known]), runs))
+        return resumes[known][-1].runs_per_second
+
+    small, big = setting.in_turn(5, partial(rate, few), partial(rate, many))
+    seconds = {known: median(each.seconds for each in resumes[known]) for known in resumes}
+    peak = {known: median(each.peak_bytes for each in resumes[known]) for known in resumes}
+    yield Row(f"runs, {many:,} known inputs / {few:,}", big, "/s", small, at_least=0.8)
+    yield Row("peak memory for each further input", (peak[many] - peak[few]) / (many - few), "B", at_most=128)
+    yield Row(f"resume, for each of {many:,} inputs / of {few:,}", 1e6 * seconds[many] / many, "us",
+              1e6 * seconds[few] / few, at_most=1.2)

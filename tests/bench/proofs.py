@@ -1,0 +1,107 @@
+"""Benchmarks of the proof."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from statistics import median, quantiles
+
+from harness import BINARY, QUALIFICATION, Job, Lab
+
+from .setting import MOOSEFS, PROGRAMS, Setting, completed, mpiexec, running, wall_time
+from .table import Row
+
+PAUSE = 0.1
+WARM_UP = 2
+
+
+def _renewals(job: Job, field: str) -> list[float]:
+    return [record[field] for record in job.records(QUALIFICATION) if record["generation"] > 0]
+
+
+def _daemon_generation(lab: Lab, hosts: int, generations: int, *options: object) -> float:
+    job = completed(*mpiexec(hosts, lab, hosts), BINARY, lab.mkdir(MOOSEFS), "--locks", "flock",
+                    "--interval", PAUSE, "--generations", generations, *options, lab=lab)
+    assert job.verdict["cluster_lock_verified"]
+    return 1e3 * median(_renewals(job, "elapsed")[WARM_UP:])
+
+
+def _baseline_generation(lab: Lab, hosts: int, generations: int, mode: str) -> float:
+    job = completed(*mpiexec(hosts, lab, hosts), PROGRAMS / "litmus_baselines", mode, lab.mkdir(MOOSEFS),
+                    generations, PAUSE, lab=lab)
+    return 1e3 * median(map(float, job.stdout.split()[WARM_UP:generations]))
+
+
+def generation(setting: Setting) -> Iterator[Row]:
+    """one generation on MooseFS, against a serial litmus and against its own calls"""
+    *few, many = setting.size((2, 4, 16), (2, 3))
+    generations = WARM_UP + setting.size(12, 2)
+    with setting.lab(many) as lab:
+        for hosts in few:
+            ours, serial = setting.in_turn(3, partial(_daemon_generation, lab, hosts, generations),
+                                           partial(_baseline_generation, lab, hosts, generations, "serial"))
+            yield Row(f"generation, {hosts} hosts / serial litmus", ours, "ms", serial, at_most=1)
+        daemon = partial(_daemon_generation, lab, many, generations)
+        baseline = partial(_baseline_generation, lab, many, generations)
+        ours, sampled, serial, calls = setting.in_turn(
+            3, daemon, partial(daemon, "--max-contenders", 2), partial(baseline, "serial"),
+            partial(baseline, "uncoordinated"))
+    yield Row(f"generation, {many} hosts / serial litmus", ours, "ms", serial, at_most=1 / 2)
+    yield Row(f"generation, {many} hosts, 2 contenders / serial litmus", sampled, "ms", serial, at_most=1 / 6)
+    yield Row(f"generation, {many} hosts / its calls, uncoordinated", ours, "ms", calls, at_most=1.5)
+
+
+def scale(setting: Setting) -> Iterator[Row]:
+    """phases, messages and file-system calls of a simulated generation, as hosts are added"""
+    def counts(hosts: int) -> dict[str, float]:
+        phases, messages, calls = map(int, completed(PROGRAMS / "scale", hosts).stdout.split())
+        return {"phases": phases, "messages per peer": messages / (hosts - 1),
+                "calls per host": calls / hosts}
+
+    fewest, *others = setting.size((64, 512, 4096), (34, 40))
+    baseline = counts(fewest)
+    for hosts in others:
+        for what, count in counts(hosts).items():
+            yield Row(f"{what}, {hosts} simulated hosts / {fewest}", count, "", baseline[what], at_most=1)
+
+
+def check(setting: Setting) -> Iterator[Row]:
+    """check from launch to exit, against an empty MPI program"""
+    with setting.lab(4) as lab:
+        launch = partial(wall_time, *mpiexec(4, lab), lab=lab)
+        ours, empty = setting.in_turn(9, partial(launch, BINARY, "check", lab.mkdir(MOOSEFS)),
+                                      partial(launch, PROGRAMS / "empty_mpi"))
+    yield Row("check, 4 hosts / empty MPI program", ours, "s", empty)
+    yield Row("check, 4 hosts, beyond the empty program", ours - empty, "s", at_most=0.5)
+
+
+def _cpu_seconds(pid: int) -> float:
+    """Of all threads, and finer than the ticks in /proc/PID/stat."""
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
+def idle(setting: Setting) -> Iterator[Row]:
+    """the CPU time of an idle rank, and how late a renewal starts"""
+    with setting.lab(2) as lab:
+        watch = [*mpiexec(4, lab), BINARY, lab.mkdir(MOOSEFS)]
+        period = setting.size(60, 2)
+        with running(*watch, "--interval", period, "--jitter", 0, lab=lab) as job:
+            job.wait_generation(0)
+            pids = [job.rank(number).pid for number in range(4)]
+            began, before = time.monotonic(), list(map(_cpu_seconds, pids))
+            time.sleep(period)
+            job.wait_generation(1)
+            busiest = max(_cpu_seconds(pid) - used for pid, used in zip(pids, before))
+            share = busiest / (time.monotonic() - began)
+            job.stop()
+        yield Row("busiest idle rank, share of a core", 100 * share, "%", at_most=0.5)
+        job = completed(*watch, "--interval", PAUSE, "--generations", setting.size(200, 5), lab=lab)
+    late = quantiles(_renewals(job, "start_delay"), n=100, method="inclusive")[-1]
+    yield Row("start_delay when idle, 99th percentile", 1e3 * late, "ms", at_most=20)
+
+
+def jitter(setting: Setting) -> Iterator[Row]:
+    """the cost of one jitter decision"""
+    [seconds] = setting.in_turn(5, lambda: float(completed(PROGRAMS / "jitter").stdout))
+    yield Row("one jitter decision", 1e9 * seconds, "ns")
