@@ -12,6 +12,7 @@
 
 #include "base/ending.hpp"
 #include "base/text.hpp"
+#include "mpi/launcher.hpp"
 #include "node/guard.hpp"
 #include "node/guard_daemon.hpp"
 #include "node/guard_output.hpp"
@@ -223,6 +224,13 @@ void run_guard(const Settings& settings, const GuardSettings& guard,
   }
   Descriptor signals = catch_guard_signals();
   GuardOutput output(settings);
+  // An interactive shell is a step of one task.
+  if (const Launcher launcher = Launcher::detect();
+      launcher.tasks > 1 || launcher.kind == Launcher::Kind::kHydra) {
+    leave_guard(output, {kExitUsage,
+                         "start guard from the batch shell, and put the launcher after --, as in `symcc-mpid "
+                         "guard DIR -- mpiexec ./application`"});
+  }
   if (const auto problem = output.open_records(settings.probe_timeout)) {
     leave_guard(output, {kExitStartup, fmt::format("the records cannot be kept: {}, so {} was never started",
                                                    *problem, guard.command.front())});

@@ -84,6 +84,12 @@ def test_without_a_proof_the_command_never_starts(guard, flags, status, words):
     assert job.stdout == ""
 
 
+def test_a_guard_under_a_launcher_is_told_where_the_launcher_goes(launch, shared):
+    job = launch("guard", shared, "--", "echo", "ran", ranks=1)
+    assert job.wait() == 64
+    assert "from the batch shell" in job.stderr and "ran" not in job.stdout
+
+
 def test_drift_ends_even_a_stubborn_command(guard):
     drift = Fault("domain", armed=False)
     job = guard(STUBBORN, "--interval", "50ms", "--shutdown-grace", 0.5, faults=[drift])
@@ -110,10 +116,15 @@ def test_a_killed_daemon_ends_the_command(guard):
 
 
 def test_a_silent_daemon_ends_the_command(guard):
-    job = guard("echo ready; sleep 600", "--interval", 2, "--probe-timeout", 2, "--shutdown-grace", 0.1)
+    job = guard("echo ready; sleep 600", "--interval", 1, "--probe-timeout", 4, "--shutdown-grace", 0.1)
     await_output(job)
     job.rank(0).parent().suspend()  # The launcher's proxy: the ranks are healthy, but no record gets out.
     assert "fell silent" in last_message(job, 70)
+
+
+@pytest.mark.long
+def test_without_renewals_signs_of_life_keep_the_command_running(guard):
+    assert last_message(guard("sleep 80", "--interval", 0), 0).endswith("the command's own")
 
 
 def test_a_killed_guard_leaves_nothing_behind(guard, shared):
@@ -168,7 +179,7 @@ def test_a_full_metrics_file_costs_a_warning_but_not_the_command(guard):
 def test_a_blocked_standard_error_does_not_keep_the_command_alive(guard):
     reader, writer = os.pipe()
     drift = Fault("domain", armed=False)
-    job = guard("echo ready; exec cat /dev/zero >&2", "--interval", "50ms", "--probe-timeout", 2,
+    job = guard("echo ready; exec cat /dev/zero >&2", "--interval", "50ms", "--probe-timeout", 4,
                 "--shutdown-grace", 0.1, faults=[drift], stderr=writer)
     await_output(job)
     drift.arm()

@@ -68,7 +68,7 @@ def test_follow_waits_for_the_file_and_ends_with_the_verdict(start, watch, metri
 
 
 def test_a_killed_job_falls_silent(start, watch, metrics):
-    job = watch("--interval", 1, "--probe-timeout", 2)
+    job = watch("--interval", 1, "--probe-timeout", 4)
     job.wait_generation(1)
     job.signal(signal.SIGSTOP, rank=0)
     job.kill()
