@@ -47,8 +47,11 @@ Result<GuardDaemon, std::string> GuardDaemon::launch(const Settings& settings, c
   words.insert(words.end(), {program, "watch"});
   words.insert(words.end(), guard.daemon_flags.begin(), guard.daemon_flags.end());
   words.push_back(settings.directory);
+  // The application's layout is not the daemon's, and srun would warn of the difference.
+  std::erase_if(environment, [](const std::string& entry) {
+    return entry.starts_with("SLURM_NTASKS_PER_NODE=") || entry.starts_with("SLURM_OVERLAP=");
+  });
   // Without it, Slurm makes the command's step wait for the resources of the daemon's, in silence.
-  std::erase_if(environment, [](const std::string& entry) { return entry.starts_with("SLURM_OVERLAP="); });
   environment.emplace_back("SLURM_OVERLAP=1");
 
   std::array<int, 2> ends{};

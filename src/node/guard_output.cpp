@@ -62,7 +62,7 @@ void GuardOutput::say(LogLevel level, const std::string& text) {
 }
 
 void GuardOutput::close(LogLevel level, const std::string& text) {
-  if (!drained(records_)) lose_records(path_ + " takes no more");
+  if (file_.get() >= 0 && !drained(records_)) lose_records(path_ + " takes no more");
   say(level, text);
   drained(messages_);
 }

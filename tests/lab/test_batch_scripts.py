@@ -65,7 +65,8 @@ def test_a_guarded_application_gets_its_layout_and_gives_its_status(submit, slur
     job.wait_generation(2)
     (tmp_path / "done").touch()
     assert job.wait() == 3
-    assert (tmp_path / "log").read_text().endswith("exit 3 is the command's own\n")
+    log = (tmp_path / "log").read_text()
+    assert log.endswith("exit 3 is the command's own\n") and "Warning" not in log
     assert [job.verdict[field] for field in ("exit_code", "hosts", "workers")] == [0, 2, 0]
     assert slurm.listing(folder) == []
 

@@ -170,6 +170,13 @@ def test_ctrl_c_reaches_the_command_once_and_not_the_daemon(start, shared):
     os.close(terminal)
 
 
+def test_a_metrics_file_that_hangs_fails_the_start(guard, tmp_path):
+    os.mkfifo(tmp_path / "unread")
+    job = guard("echo ran", "--metrics", tmp_path / "unread", "--probe-timeout", 0.2)
+    assert "did not return within 200 ms" in last_message(job, 65)
+    assert (job.stdout, job.stderr.count("\n")) == ("", 1)
+
+
 def test_a_full_metrics_file_costs_a_warning_but_not_the_command(guard):
     job = guard("true", "--metrics", "/dev/full")
     assert job.wait() == 0
