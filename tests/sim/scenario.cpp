@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <utility>
 
 #include "node/terms.hpp"
 
@@ -120,7 +121,10 @@ Scenario random_scenario(std::uint64_t seed) {
   scenario.message_delay = std::min(dice.up_to(timeout / 50), Seconds{0.1});
   scenario.disk_delay = std::min(dice.up_to(timeout / 30), Seconds{0.4});
 
+  bool odd_refusals = false;
   const auto add = [&](Trouble trouble) {
+    // A refusal has one errno, so a second such fault would never show.
+    if (trouble == Trouble::kRefusesWith && std::exchange(odd_refusals, true)) return;
     scenario.faults.push_back(random_fault(dice, trouble, scenario, hosts));
   };
   for (const Trouble harmless : {Trouble::kLateRelease, Trouble::kMandatoryLocks, Trouble::kCachedMisses,
