@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "base/ending.hpp"
 #include "base/text.hpp"
@@ -30,7 +31,21 @@ struct GuardEnding {
   bool ours = true;  ///< Or else the status is the command's.
 };
 
-Instant guard_clock() { return std::chrono::steady_clock::now(); }
+/// A clock that all but stands still while guard does not run. The daemon of a suspended job was not silent.
+class WakingClock {
+ public:
+  /// A running guard reads it at least this often.
+  static constexpr Seconds kLongestNap{1};
+
+  Instant now() {
+    const Instant reading = std::chrono::steady_clock::now();
+    return now_ += std::min(reading - std::exchange(last_reading_, reading), 2 * kLongestNap);
+  }
+
+ private:
+  Instant last_reading_ = std::chrono::steady_clock::now();
+  Instant now_ = last_reading_;
+};
 
 std::string outcome_text(const Outcome& outcome) {
   switch (outcome.end) {
@@ -119,15 +134,15 @@ class Guard {
                        duration_text(listened_at_ - daemon_.heard_at()));
   }
 
-  /// Sleeps until something happens or `deadline` passes, and takes it in.
+  /// Naps, at most until something happens or `deadline` passes, and takes in what has happened.
   void await(Instant deadline) {
     std::array<pollfd, 4> watched{{{signals_.get(), POLLIN, 0},
                                    {daemon_.output_descriptor(), POLLIN, 0},
                                    {daemon_.outcome_descriptor(), POLLIN, 0},
                                    {running_ ? command_.descriptor() : -1, POLLIN, 0}}};
-    poll(watched.data(), watched.size(),
-         1 + static_cast<int>(std::clamp((deadline - guard_clock()).count(), 0.0, 60.0) * 1000));
-    listened_at_ = guard_clock();
+    const Seconds nap = std::clamp(deadline - clock_.now(), Seconds::zero(), WakingClock::kLongestNap);
+    poll(watched.data(), watched.size(), 1 + static_cast<int>(nap.count() * 1000));
+    listened_at_ = clock_.now();
     output_.append_records(daemon_.listen(listened_at_));
     if (running_ && (outcome_ = command_.wait(Seconds::zero()))) running_ = false;
     signalfd_siginfo signal{};
@@ -147,8 +162,8 @@ class Guard {
   void end_command(const std::string& reason) {
     command_.stop();
     output_.say(LogLevel::kWarn, fmt::format("{}: ending {}", reason, name()));
-    const Instant limit = guard_clock() + settings_.shutdown_grace + kKillAllowance;
-    while (running_ && guard_clock() < limit) await(limit);
+    const Instant limit = clock_.now() + settings_.shutdown_grace + kKillAllowance;
+    while (running_ && clock_.now() < limit) await(limit);
   }
 
   void end_daemon() {
@@ -157,13 +172,13 @@ class Guard {
     const Seconds patience = settings_.shutdown_grace + kDaemonExitAllowance;
     if (leaving) await_daemon(patience);
     // mpiexec loses a TERM that comes before its ranks have started, and a repeated one does no harm.
-    const Instant limit = guard_clock() + patience + kKillAllowance;
-    for (daemon_.stop(); !await_daemon(Seconds(1)) && guard_clock() < limit;) daemon_.remind();
+    const Instant limit = clock_.now() + patience + kKillAllowance;
+    for (daemon_.stop(); !await_daemon(Seconds(1)) && clock_.now() < limit;) daemon_.remind();
   }
 
   bool await_daemon(Seconds patience) {
-    const Instant limit = guard_clock() + patience;
-    while (!daemon_.outcome() && guard_clock() < limit) await(limit);
+    const Instant limit = clock_.now() + patience;
+    while (!daemon_.outcome() && clock_.now() < limit) await(limit);
     return daemon_.outcome().has_value();
   }
 
@@ -201,6 +216,7 @@ class Guard {
   GuardDaemon& daemon_;
   const Supervisor& command_;
   GuardOutput& output_;
+  WakingClock clock_;
   Instant listened_at_{};
   bool asked_to_stop_ = false;
   bool running_ = false;
@@ -236,8 +252,9 @@ void run_guard(const Settings& settings, const GuardSettings& guard,
                                                    *problem, guard.command.front())});
   }
   const auto command = Supervisor::start(Isolation::kShared);
-  auto daemon = command ? GuardDaemon::launch(settings, guard, daemon_environment, guard_clock())
-                        : "cannot start a process: " + errno_text(command.error());
+  auto daemon =
+      command ? GuardDaemon::launch(settings, guard, daemon_environment, std::chrono::steady_clock::now())
+              : "cannot start a process: " + errno_text(command.error());
   if (!daemon) leave_guard(output, {kExitStartup, daemon.error()});
   leave_guard(output, Guard(settings, guard, std::move(signals), *daemon, **command, output).run());
 }

@@ -1,10 +1,13 @@
 """`guard` on one machine, with pretend hosts."""
 
+import contextlib
 import os
 import pty
 import shlex
 import signal
+import time
 
+import psutil
 import pytest
 
 from harness import BINARY, METRICS, MPIEXEC, QUALIFICATION, Fault, eventually
@@ -120,6 +123,25 @@ def test_a_silent_daemon_ends_the_command(guard):
     await_output(job)
     job.rank(0).parent().suspend()  # The launcher's proxy: the ranks are healthy, but no record gets out.
     assert "fell silent" in last_message(job, 70)
+
+
+def test_a_suspended_job_goes_on_when_it_is_resumed(guard, tmp_path):
+    job = guard("echo ready; until [ -e done ]; do sleep 0.05; done; exit 3",
+                "--interval", 1, "--probe-timeout", 4, cwd=tmp_path)
+    await_output(job)
+    job.wait_record(METRICS)
+    processes = job.processes()
+
+    def signal_all(number):
+        for process in processes:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
+    signal_all(signal.SIGSTOP)
+    time.sleep(15)  # Longer than a proof stays fresh.
+    signal_all(signal.SIGCONT)
+    job.wait_generation(len(job.records(QUALIFICATION)) + 1)
+    (tmp_path / "done").touch()
+    assert last_message(job, 3).endswith("the command's own")
 
 
 @pytest.mark.long
