@@ -100,9 +100,13 @@ class Guard {
     running_ = true;
     while (running_ && !breach()) await(daemon_.silent_at());
     const std::optional<std::string> reason = breach();
+    // Noted now, since the daemon's verdict will also say "signal" once guard has stopped it.
+    const std::optional<Start>& start = daemon_.start();
+    const bool daemon_signalled = start && start->ending && start->ending->stop_reason == "signal";
     if (running_) end_command(*reason);
     end_daemon();
-    return ending(reason);
+    // A batch system that cancels a job signals the daemon too.
+    return ending(asked_to_stop_ && daemon_signalled ? std::nullopt : reason);
   }
 
  private:
@@ -194,9 +198,6 @@ class Guard {
 
   /// `reason` is the breach that there was before the daemon was told to stop.
   [[nodiscard]] GuardEnding ending(std::optional<std::string> reason) const {
-    // A batch system that cancels a job signals the daemon too.
-    const std::optional<Start>& start = daemon_.start();
-    if (asked_to_stop_ && start && start->ending && start->ending->stop_reason == "signal") reason.reset();
     if (auto failure = reported_failure()) reason = failure;
 
     if (!outcome_) {

@@ -125,6 +125,28 @@ def test_a_silent_daemon_ends_the_command(guard):
     assert "fell silent" in last_message(job, 70)
 
 
+def test_an_earlier_signal_does_not_excuse_a_silent_daemon(guard):
+    job = guard("trap 'echo reloaded' HUP; trap 'exit 0' TERM; echo ready; while :; do sleep 0.1; done",
+                "--interval", 1, "--probe-timeout", 4)
+    await_output(job)
+    job.signal(signal.SIGHUP)
+    await_output(job, "reloaded")
+    proxy = job.rank(0).parent()
+    proxy.suspend()
+    job.wait_until(lambda: "ending sh" in job.stderr, "guard to act")
+    proxy.resume()
+    assert "fell silent" in last_message(job, 70)
+
+
+def test_a_cancelled_job_has_the_status_of_its_command(guard):
+    job = guard("trap 'trap \"exit 5\" TERM; echo winding' TERM; echo ready; while :; do sleep 0.1; done")
+    await_output(job)
+    job.stop()
+    await_output(job, "winding")
+    job.signal(signal.SIGTERM, rank=0)
+    assert last_message(job, 5).endswith("the command's own")
+
+
 def test_a_suspended_job_goes_on_when_it_is_resumed(guard, tmp_path):
     job = guard("echo ready; until [ -e done ]; do sleep 0.05; done; exit 3",
                 "--interval", 1, "--probe-timeout", 4, cwd=tmp_path)
