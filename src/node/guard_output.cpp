@@ -1,6 +1,5 @@
 #include "node/guard_output.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -8,6 +7,7 @@
 #include <memory>
 
 #include "report/wording.hpp"
+#include "storage/record_file.hpp"
 
 namespace mpid {
 namespace {
@@ -30,7 +30,7 @@ bool drained(Lane& lane) {
 
 std::optional<std::string> GuardOutput::open_records(Seconds patience) {
   if (path_.empty()) return std::nullopt;
-  auto file = within(patience, records_, [this] { return open_file(path_, O_WRONLY | O_CREAT | O_APPEND); });
+  auto file = within(patience, records_, [this] { return open_record_file(path_); });
   if (!file) return fmt::format("open({}) did not return within {}", path_, duration_text(patience));
   if (!*file) return file->error().text();
   file_ = std::move(**file);

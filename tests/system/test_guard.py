@@ -1,6 +1,7 @@
 """`guard` on one machine, with pretend hosts."""
 
 import contextlib
+import json
 import os
 import pty
 import shlex
@@ -219,6 +220,13 @@ def test_a_metrics_file_that_hangs_fails_the_start(guard, tmp_path):
     job = guard("echo ran", "--metrics", tmp_path / "unread", "--probe-timeout", 0.2)
     assert "did not return within 200 ms" in last_message(job, 65)
     assert (job.stdout, job.stderr.count("\n")) == ("", 1)
+
+
+def test_a_line_that_an_earlier_start_left_torn_spoils_no_record(start, shared, tmp_path):
+    metrics = tmp_path / "metrics"
+    metrics.write_text('{"schema":"symcc-pro')
+    assert start(BINARY, "guard", shared, "--rehearse", 2, "--metrics", metrics, "--", "true").wait() == 0
+    assert json.loads(metrics.read_text().splitlines()[1])["schema"] == QUALIFICATION
 
 
 def test_a_full_metrics_file_costs_a_warning_but_not_the_command(guard):
