@@ -90,17 +90,19 @@ class RequestReader {
   void take_operands() {
     std::vector<std::string>& operands = arguments_.operands;
     const std::vector<std::string> tail = arguments_.tail.value_or(std::vector<std::string>());
+    const std::size_t most = verb() == Verb::kSchedule || arguments_.flags.contains(kDirectoryFlag) ? 0 : 1;
     if (verb() == Verb::kRun || verb() == Verb::kGuard) {
       (verb() == Verb::kRun ? request_.settings.campaign.target : request_.guard.command) = tail;
       if (tail.empty() || tail.front().empty()) {
         // Without "--" the program's own flags are taken for ours, so this is the cause of any other problem.
         request_.problem = fmt::format(
             "{0} needs a program after --: symcc-mpid {0} ... -- PROGRAM [ARGS...]", name(verb()));
+        // To answer the program's --version would exit 0 as if the program had run.
+        if (operands.size() > most) request_.help = request_.version = false;
       }
     } else {
       operands.insert(operands.end(), tail.begin(), tail.end());
     }
-    const std::size_t most = verb() == Verb::kSchedule || arguments_.flags.contains(kDirectoryFlag) ? 0 : 1;
     if (operands.size() > most) {
       request_.refuse(fmt::format("unexpected argument '{}' for {}", operands[most], name(verb())));
     } else if (verb() == Verb::kStatus) {

@@ -155,6 +155,15 @@ TEST_CASE("a mistaken command line is told what is wrong") {
   CHECK(mentions(request.problem, words));
 }
 
+TEST_CASE("where -- is forgotten, a program's own --help and --version are not answered") {
+  for (const char* line : {"guard /dir python3 --version", "guard /dir df -h", "run -o /dir ./target -V"}) {
+    const Request request = request_of(line);
+    CHECK((mentions(request.problem, "after --") && !request.help && !request.version));
+  }
+  CHECK(request_of("guard --help").help);
+  CHECK(request_of("guard /dir -h").help);
+}
+
 TEST_CASE("beside a problem, the metrics file is still known") {
   CHECK(request_of("/dir --jitter 9 --bogus --metrics /file").settings.metrics_file == "/file");
   CHECK(request_of("/dir --metrics /file --interval").settings.metrics_file == "/file");
