@@ -18,11 +18,15 @@
 mpiexec=${MPIEXEC:-$(command -v mpiexec.mpich || echo mpiexec)}
 metrics=campaign-$SLURM_JOB_ID.jsonl
 
+# A flag beats its variable, so what the variable requires is added to the flag.
+required=${SYMCC_SHARED_STATE_REQUIRE,,}
+required=cross-host,${required/none/}
+
 # A requeue would revive even a cancelled job. Only a cancellation sends TERM to this shell.
 cancelled=false
 trap 'cancelled=true' TERM
 
-"$mpiexec" -n "$SLURM_NTASKS" symcc-mpid run --require cross-host --metrics "$metrics" "$@"
+"$mpiexec" -n "$SLURM_NTASKS" symcc-mpid run --require "$required" --metrics "$metrics" "$@"
 status=$?
 
 # The verdict tells why the job stopped, which the exit status does not.

@@ -10,5 +10,9 @@
 #SBATCH --ntasks-per-node=2
 #SBATCH --time=60
 
+# A flag beats its variable, so what the variable requires is added to the flag.
+required=${SYMCC_SHARED_STATE_REQUIRE,,}
+required=cross-host,${required/none/}
+
 # With exec, a signal to the batch shell (sbatch --signal=B:USR1@300) reaches the application.
-exec symcc-mpid guard --require cross-host --metrics "guard-$SLURM_JOB_ID.jsonl" "$@"
+exec symcc-mpid guard --require "$required" --metrics "guard-$SLURM_JOB_ID.jsonl" "$@"

@@ -1,6 +1,7 @@
 """The pages that must match the code, and the ways to install it."""
 
 import json
+import os
 import re
 import subprocess
 
@@ -50,6 +51,25 @@ def test_the_settings_file_works_with_every_line_turned_on_and_crlf(start, share
                 "check", shared, "--rehearse", 2, cwd=tmp_path)
     job.finish(0)
     assert len(lines) > 10 and "not a setting" not in job.stderr
+
+
+@pytest.mark.parametrize("example", ["guard", "campaign"])
+@pytest.mark.parametrize("variable, status, words", [
+    (None, 65, "single_host"), ("None\r", 65, "single_host"), ("fresh-data", 65, "single_host"),
+    ("fresh-dat", 64, "fresh-dat'"),
+])
+def test_an_example_script_adds_to_what_the_variable_requires(start, shared, tmp_path, example, variable,
+                                                              status, words):
+    (tmp_path / "seeds").mkdir()
+    (tmp_path / "seeds/seed").write_text("seed")
+    env = {"PATH": f"{BUILD}:{os.environ['PATH']}", "MPIEXEC": MPIEXEC, "SLURM_JOB_ID": 1, "SLURM_NTASKS": 2,
+           "HYDRA_RMK": "user", "HYDRA_LAUNCHER": "fork"}
+    if variable:
+        env["SYMCC_SHARED_STATE_REQUIRE"] = variable
+    seeds = ["-i", "seeds"] if example == "campaign" else []
+    job = start("bash", ROOT / f"config/slurm-{example}.sbatch", *seeds, shared, "--", "true",
+                env=env, cwd=tmp_path)
+    assert job.wait() == status and words in job.stderr
 
 
 @pytest.fixture
