@@ -30,7 +30,6 @@ class Participant {
 
   [[nodiscard]] Instant next_tick() const { return retry_at_; }
   [[nodiscard]] bool proved() const { return proved_; }
-  [[nodiscard]] bool in_generation() const { return heading_.has_value(); }
   /// When the root's next request is to be expected. It only serves to listen more closely.
   [[nodiscard]] Instant expected_at() const;
   [[nodiscard]] std::optional<RenewalMetrics> metrics() const;

@@ -36,3 +36,15 @@ def failed_start(job, category, **limit):
     assert not job.verdict["cluster_lock_verified"]
     assert not job.records(METRICS)
     return cause
+
+
+def assert_all_blame(job, rank):
+    """Every master gives the failed observation of `rank` as the cause, and no lock round has run."""
+    cause = job.verdict["errors"][0]
+    assert cause["rank"] == rank
+    assert cause["detail"].startswith(f"master {rank} local probe failed: ")
+    assert len(job.verdict["masters"]) >= 2
+    assert {master["error"]["detail"] for master in job.verdict["masters"]} == {cause["detail"]}
+    record = job.records(QUALIFICATION)[-1]
+    assert record["transcript"] is None
+    assert counts(record, "flock") == counts(record, "posix") == (0, 0, 0)

@@ -5,21 +5,10 @@ import errno
 import pytest
 
 from harness import QUALIFICATION, Fault
-from harness.proof import counts, failed_renewal, failed_start
+from harness.proof import assert_all_blame, failed_renewal, failed_start
 
 # A job that waited for this deadline would outlast the test.
 NO_DEADLINE = ["--probe-timeout", "1h"]
-
-
-def assert_all_blame(job, rank):
-    cause = job.verdict["errors"][0]
-    assert cause["rank"] == rank
-    assert cause["detail"].startswith(f"master {rank} local probe failed: ")
-    assert len(job.verdict["masters"]) >= 2
-    assert {master["error"]["detail"] for master in job.verdict["masters"]} == {cause["detail"]}
-    record = job.records(QUALIFICATION)[-1]
-    assert record["transcript"] is None
-    assert counts(record, "flock") == counts(record, "posix") == (0, 0, 0)
 
 
 @pytest.mark.parametrize("rank", [0, 1])
