@@ -38,6 +38,14 @@ std::optional<Verb> verb_named(std::string_view word) {
   return std::nullopt;
 }
 
+/// A shell leaves the CR of a script's CRLF line on the last word, or as a word of its own.
+std::vector<std::string> without_line_end(std::vector<std::string> words) {
+  if (words.empty() || !words.back().ends_with('\r')) return words;
+  words.back().pop_back();
+  if (words.back().empty()) words.pop_back();
+  return words;
+}
+
 class RequestReader {
  public:
   RequestReader(Arguments arguments, const std::vector<std::string>& environment)
@@ -207,7 +215,7 @@ class RequestReader {
 }  // namespace
 
 Request read_request(const std::vector<std::string>& words, const std::vector<std::string>& environment) {
-  return RequestReader(sort_arguments(words), environment).read();
+  return RequestReader(sort_arguments(without_line_end(words)), environment).read();
 }
 
 std::vector<std::string> without_settings(std::vector<std::string> environment) {

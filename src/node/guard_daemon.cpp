@@ -46,7 +46,8 @@ Result<GuardDaemon, std::string> GuardDaemon::launch(const Settings& settings, c
   std::vector<std::string> words = launcher_words(settings, guard);
   words.insert(words.end(), {program, "watch"});
   words.insert(words.end(), guard.daemon_flags.begin(), guard.daemon_flags.end());
-  words.push_back(settings.directory);
+  // DIR does not come last, where a CR at its end would be taken for the end of a line.
+  words.insert(words.end(), {settings.directory, "--"});
   // The application's layout is not the daemon's, and srun would warn of the difference.
   std::erase_if(environment, [](const std::string& entry) {
     return entry.starts_with("SLURM_NTASKS_PER_NODE=") || entry.starts_with("SLURM_OVERLAP=");

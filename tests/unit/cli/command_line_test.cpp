@@ -29,6 +29,14 @@ bool mentions(const std::optional<std::string>& text, std::string_view part) {
   return text && text->find(part) != std::string::npos;
 }
 
+TEST_CASE("a command line from a script with CRLF line ends means the same") {
+  CHECK(read_request({"check", "/dir\r"}, {}).settings.directory == "/dir");
+  CHECK(read_request({"/dir", "--metrics", "/records\r"}, {}).settings.metrics_file == "/records");
+  CHECK(read_request({"status", "/records", "--json\r"}, {}).json);
+  CHECK(read_request({"guard", "/dir", "--", "solver", "\r"}, {}).guard.command == Words{"solver"});
+  CHECK(read_request({"/odd\r", "--"}, {}).settings.directory == "/odd\r");
+}
+
 TEST_CASE("the defaults are those that are promised") {
   const Settings settings = accepted("run -i /seeds -o /dir -- target");
   CHECK(settings.probe);
