@@ -24,7 +24,6 @@ class Lane {
   /// Jobs run one after another, in order. They answer through the Inbox.
   void submit(std::function<void()> job);
 
-  [[nodiscard]] bool idle() const;
   /// The file-system call that the lane is in, such as "fsync(journal)", or nothing.
   [[nodiscard]] std::string current_call() const { return trace_.current(); }
 
@@ -32,10 +31,10 @@ class Lane {
   void serve();
 
   CallTrace trace_;
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<std::function<void()>> jobs_;
-  bool working_ = false;
+
   bool closing_ = false;
   std::thread thread_;
 };

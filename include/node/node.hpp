@@ -102,6 +102,7 @@ class Node final : private WorkloadHost {
   Labour labour_ = Labour::kWaiting;
   std::vector<std::pair<Rank, std::string>> early_work_;
 
+  std::optional<Error> own_error_;
   std::optional<Error> cause_;
   Chore closing_ = Chore::kNotBegun;
   Chore removal_ = Chore::kNotBegun;

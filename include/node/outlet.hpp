@@ -21,6 +21,9 @@ class Outlet {
   /// Runs `write` after all earlier ones, unless one of those has failed.
   void submit(std::function<Io<Done>()> write);
 
+  /// This process did not run for so long, which is no write's fault.
+  void forgive(Seconds suspension);
+
   /// The first failure, or else a write that has waited for longer than `patience`.
   [[nodiscard]] std::optional<Error> trouble(Seconds patience) const;
   /// Waits until all is written, or there is trouble.

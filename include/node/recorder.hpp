@@ -16,6 +16,7 @@ class Recorder {
   Recorder(ReportContext context, std::string path, Seconds patience, Log& log);
 
   void emit(const Record& record);
+  void forgive(Seconds suspension) { outlet_.forgive(suspension); }
   /// Gives the failure of the output, once.
   std::optional<Error> take_trouble();
   /// Waits for all that is under way, such as the opening of the file.

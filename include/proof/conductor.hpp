@@ -31,11 +31,15 @@ class Conductor {
   Actions start(Instant now);
   Actions receive(Rank from, const Membership& membership, Instant now);
   Actions receive(Rank from, const Findings& findings, Instant now);
+  Actions receive(Rank from, const Alarm& alarm, Instant now);
   Actions receive(Rank from, const Excuse& excuse, Instant now);
   Actions tick(bool vote_open, Instant now);
 
   /// The root did not run for this long, so the time does not count against anyone.
-  void forgive(Seconds suspension) { deadline_ += suspension; }
+  void forgive(Seconds suspension) {
+    deadline_ += suspension;
+    hurry_at_ += suspension;
+  }
   /// Starts nothing more. A generation in flight is neither a success nor a failure, unless it has already
   /// found a fault or missed its deadline: a stop must not hide that.
   Actions halt(Instant now);
@@ -58,6 +62,7 @@ class Conductor {
   void open(Generation generation, Instant now);
   std::optional<Seat> awaited(Rank from, const Heading& heading);
   Actions answered(Seat seat, Instant now);
+  void hurry_if_failed(Instant now);
   void inquire(Instant now);
   void end_phase(Instant now);
   bool order_next_phase();
@@ -85,6 +90,7 @@ class Conductor {
   Heading heading_;
   Instant began_at_;
   Instant deadline_ = kNever;
+  Instant hurry_at_ = kNever;  // Once a renewal is known to have failed: when its current phase is cut short.
   Qualification result_;
   std::unique_ptr<Litmus> litmus_;
   std::unique_ptr<KilledHolderTrial> killed_holder_;

@@ -56,11 +56,15 @@ struct Finding {
   int error_number = 0;
   std::string call{};  ///< The failed call and its cause, if one failed.
 
+  /// Stale data may be tolerated, and a released lock may still come. All else fails the generation.
+  [[nodiscard]] bool damning() const;
+
   bool operator==(const Finding&) const = default;
   auto fields() { return std::tie(task, surprise, error_number, call); }
 };
 
-/// Does all tasks in order. No findings means that each went as it should.
+/// Does the tasks in order, up to the first damning finding, which a later call that hangs must not hold
+/// back. No findings means that each went as it should.
 std::vector<Finding> perform(const std::vector<Task>& tasks, std::string_view stamp, Disk& disk);
 
 }  // namespace mpid

@@ -32,6 +32,10 @@ class Litmus final : public Experiment {
   void record(Seat seat, const std::vector<Task>& tasks, const std::vector<Finding>& findings) override;
   void time_out(Seat seat, const std::string& why) override;
 
+  /// The phase ends although some seats have not answered. Only for a litmus that has failed.
+  void cut_phase_short() { fresh_round_sound_ &= step_ != Step::kHoldFresh; }
+
+  [[nodiscard]] bool failed() const { return !evidence_.empty(); }
   /// A kind has passed only if nothing went wrong with it and every planned check was made.
   [[nodiscard]] std::vector<LockCounts> counts() const;
   [[nodiscard]] std::vector<Error> errors() const { return evidence_.errors(); }

@@ -55,6 +55,13 @@ struct Findings {
   auto fields() { return std::tie(heading, findings, transcript); }
 };
 
+/// A master's first damning finding in a phase, sent ahead of the rest.
+struct Alarm {
+  Heading heading{};
+  Finding finding{};
+  auto fields() { return std::tie(heading, finding); }
+};
+
 /// The deadline has passed: answer at once, with findings or with an excuse.
 struct Inquiry {
   Heading heading{};
@@ -120,7 +127,7 @@ struct Work {
   auto fields() { return std::tie(payload); }
 };
 
-using Message = std::variant<Summons, Membership, Order, Findings, Inquiry, Excuse, Ruling, Keepalive,
+using Message = std::variant<Summons, Membership, Order, Findings, Alarm, Inquiry, Excuse, Ruling, Keepalive,
                              StopRequest, Stop, Farewell, Leave, Work>;
 
 std::string encode(const Message& message);

@@ -55,7 +55,9 @@ class Participant {
   std::vector<Task> closings_;  // For the files that this generation has released.
 
   std::uint64_t ticket_ = 0;
+  std::vector<Task> tasks_;  // Those that the ticket stands for.
   Instant started_at_;
+  bool alarm_raised_ = false;
   std::vector<Finding> settled_;
   std::vector<Finding> refused_;  // Locks that were released but have not come yet.
   Seconds retry_pause_{};

@@ -14,7 +14,7 @@ struct ProbePlan {
   std::string directory{};
   std::vector<LockKind> kinds{};
   bool relies_on_durability = false;  ///< Makes the seven checks that are not about locks fatal too.
-  Seconds release_patience{};         ///< How long a released lock may take to come free.
+  Seconds release_patience{};         ///< How far into the probe a released lock may still be refused.
 };
 
 /// All checks are reported. The error is that of the first fatal one.

@@ -54,7 +54,7 @@ struct Transport::Traffic {
 };
 
 Transport::Transport() : traffic_(std::make_unique<Traffic>()) {
-  // The verdict says why a job is aborted. MPICH's own line would only bury that.
+  // The verdict says why a job is aborted. This shortens MPICH's own line about it.
   ::setenv("MPIR_CVAR_SUPPRESS_ABORT_MESSAGE", "1", 0);
   const Watchdog watchdog(kInitLimit, [] {
     std::fputs("symcc-mpid: MPI_Init does not return; can the hosts reach each other?\n", stderr);

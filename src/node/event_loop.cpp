@@ -24,6 +24,8 @@ constexpr double kNapShareOfQuiet = 0.125;
 
 /// A longer gap between two readings of the clock means that the process did not run, as in a suspended job.
 constexpr Seconds kSuspension{0.25};
+/// The rest of its time lets the probe clean up, and report a late release as what it is.
+constexpr double kReleaseShareOfProbe = 0.8;
 /// Deadlines get their turn after this many messages.
 constexpr int kMessagesPerTurn = 64;
 
@@ -65,7 +67,8 @@ EventLoop::EventLoop(const Settings& settings, const std::string& start_id, Tran
       disk_({.directory = settings.directory,
              .kinds = settings.locks,
              .relies_on_durability = settings.command == Command::kRun,
-             .release_patience = std::min(settings.local_probe_timeout, generation_timeout(settings)) / 2},
+             .release_patience =
+                 std::min(settings.local_probe_timeout, generation_timeout(settings)) * kReleaseShareOfProbe},
             start_id) {}
 
 void EventLoop::run(Node& node) {
@@ -86,12 +89,16 @@ void EventLoop::run(Node& node) {
 // A suspension is forgiven before any event that follows it, or it would also put off that event's deadlines.
 Instant EventLoop::read_clock(Node& node) {
   const Instant now = std::chrono::steady_clock::now();
-  if (const Seconds gap = now - std::exchange(last_reading_, now); gap > kSuspension) node.forgive(gap);
+  if (const Seconds gap = now - std::exchange(last_reading_, now); gap > kSuspension) {
+    node.forgive(gap);
+    if (recorder_ != nullptr) recorder_->forgive(gap);
+  }
   return now;
 }
 
 bool EventLoop::feed(Node& node) {
-  if (std::exchange(inbox_ready_, false)) inbox_.deliver(read_clock(node));
+  const Instant now = read_clock(node);
+  if (std::exchange(inbox_ready_, false)) inbox_.deliver(now);
   if (std::optional<Error> trouble = recorder_ != nullptr ? recorder_->take_trouble() : std::nullopt) {
     node.fail(std::move(*trouble));
   }

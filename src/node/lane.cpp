@@ -23,11 +23,6 @@ void Lane::submit(std::function<void()> job) {
   changed_.notify_one();
 }
 
-bool Lane::idle() const {
-  const std::scoped_lock lock(mutex_);
-  return jobs_.empty() && !working_;
-}
-
 void Lane::serve() {
   trace_.adopt_this_thread();
   std::unique_lock lock(mutex_);
@@ -36,12 +31,10 @@ void Lane::serve() {
     if (jobs_.empty()) return;
     std::function<void()> job = std::move(jobs_.front());
     jobs_.pop_front();
-    working_ = true;
     lock.unlock();
     job();
     job = nullptr;  // What it captured may hold a descriptor, and closing one can block too.
     lock.lock();
-    working_ = false;
   }
 }
 

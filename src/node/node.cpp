@@ -117,6 +117,7 @@ void Node::dispatch(Rank from, Message message) {
                  },
                  [&](const Membership& membership) { for_conductor(membership); },
                  [&](const Findings& findings) { for_conductor(findings); },
+                 [&](const Alarm& alarm) { for_conductor(alarm); },
                  [&](const Excuse& excuse) { for_conductor(excuse); },
                  [&](const Keepalive& keepalive) { life_.receive(from, keepalive); },
                  [&](Farewell& farewell) { life_.receive(from, std::move(farewell)); },

@@ -17,6 +17,7 @@ void Node::end(End end) {
   if (root_) return queue(root_->end(std::move(end), now_));
   std::optional<Error> error;
   if (!end.errors.empty()) error = end.errors.front();
+  if (!own_error_) own_error_ = error;
   queue({Send{kRoot, StopRequest{end.reason, error}}});
   if (!life_.orphaned()) return stop_work(error.has_value());
   if (error) machine_.log({LogLevel::kError, error->detail});
@@ -93,6 +94,8 @@ Farewell Node::own_farewell() const {
                     .metrics = participant_.metrics(),
                     .cause = cause_,
                     .work = own_work()};
+  // The farewell takes another way to the root than the request to stop, and may overtake it.
+  if (own_error_) farewell.errors.push_back(*own_error_);
   if (!work_stopped) {
     farewell.errors.push_back(
         {.stage = Stage::kShutdown,

@@ -21,6 +21,11 @@ void Outlet::submit(std::function<Io<Done>()> write) {
   });
 }
 
+void Outlet::forgive(Seconds suspension) {
+  const std::scoped_lock lock(mutex_);
+  for (Instant& since : waiting_since_) since += suspension;
+}
+
 std::optional<Error> Outlet::trouble(Seconds patience) const {
   const std::scoped_lock lock(mutex_);
   if (failure_) {

@@ -11,6 +11,7 @@ namespace mpid {
 namespace {
 
 constexpr std::string_view kStandardOutput = "standard output";
+/// No keepalive goes out meanwhile, so all waits together stay below the silence that other ranks tolerate.
 constexpr Seconds kLongestWaitForVerdict{10};
 constexpr Seconds kDrainTime{2};
 

@@ -15,6 +15,10 @@ namespace {
 /// Once the cause of a failed roll call is known, the other masters get this long to add their mounts.
 constexpr Seconds kStragglerTime{0.5};
 
+/// Work goes on until a renewal is judged. So once it has failed, each phase that could still tell the cause
+/// gets no longer than this.
+constexpr Seconds kDiagnosisTime{2};
+
 std::vector<LockKind> kinds_that_passed(const std::vector<LockCounts>& all) {
   std::vector<LockKind> kinds;
   for (const LockCounts& counts : all) {
@@ -37,12 +41,16 @@ Actions Conductor::tick(bool vote_open, Instant now) {
   if (now < next_tick(vote_open)) return {};
   if (part_ == Part::kIdle && schedule_) {
     if (!room_for_renewal(now)) return halt(now);
+    ensure(schedule_->due(now), "no renewal starts early");
     const Seconds start_delay = now - schedule_->due_at();
     schedule_->begin(now);
     open(schedule_->metrics().in_flight_generation, now);
     result_.start_delay = start_delay;
   } else if (overdue_ || (part_ == Part::kRollCall && !roll_call_.errors().empty())) {
     end_phase(now);
+  } else if (hurry_at_ != kNever) {
+    litmus_->cut_phase_short();
+    now < deadline_ ? end_phase(now) : end_part(now);
   } else {
     inquire(now);
   }
@@ -50,7 +58,7 @@ Actions Conductor::tick(bool vote_open, Instant now) {
 }
 
 Instant Conductor::next_tick(bool vote_open) const {
-  return part_ == Part::kIdle ? renewal_at(vote_open) : deadline_;
+  return part_ == Part::kIdle ? renewal_at(vote_open) : std::min(deadline_, hurry_at_);
 }
 
 Instant Conductor::renewal_at(bool vote_open) const {
@@ -108,11 +116,25 @@ Actions Conductor::receive(Rank from, const Findings& findings, Instant now) {
   }
   experiment().record(*seat, phase_[*seat], findings.findings);
   if (part_ == Part::kLitmus) signed_[*seat] = findings.transcript;
+  if (!findings.findings.empty()) hurry_if_failed(now);
   const auto is_fatal = [](const Finding& finding) { return finding.surprise != Surprise::kStale; };
   if (overdue_ && std::any_of(findings.findings.begin(), findings.findings.end(), is_fatal)) {
     excuses_[*seat].clear();
   }
   return answered(*seat, now);
+}
+
+Actions Conductor::receive(Rank from, const Alarm& alarm, Instant now) {
+  const std::optional<Seat> seat = awaited(from, alarm.heading);
+  if (!seat || part_ != Part::kLitmus || hurry_at_ != kNever) return {};
+  litmus_->record(*seat, {}, {alarm.finding});
+  hurry_if_failed(now);
+  return {};
+}
+
+void Conductor::hurry_if_failed(Instant now) {
+  const bool failed_renewal = part_ == Part::kLitmus && result_.generation > 0 && litmus_->failed();
+  if (failed_renewal && !overdue_) hurry_at_ = std::min(hurry_at_, now + kDiagnosisTime);
 }
 
 Actions Conductor::receive(Rank from, const Excuse& excuse, Instant now) {
@@ -145,6 +167,7 @@ void Conductor::inquire(Instant now) {
 }
 
 void Conductor::end_phase(Instant now) {
+  if (hurry_at_ != kNever) hurry_at_ = now + kDiagnosisTime;
   const bool was_overdue = std::exchange(overdue_, false);
   for (Seat seat = 0; was_overdue && seat < excuses_.size(); ++seat) {
     if (excuses_[seat].empty()) continue;
@@ -258,7 +281,7 @@ void Conductor::conclude(Instant now) {
   result_.cluster_lock_verified = verified_;
   result_.synthetic_topology = synthetic_;
   part_ = Part::kIdle;
-  deadline_ = kNever;
+  deadline_ = hurry_at_ = kNever;
 
   Ruling ruling{heading_};
   if (!result_.passed) ruling.cause = result_.errors.front();
@@ -282,13 +305,13 @@ Actions Conductor::halt(Instant now) {
     charter_.survey = false;
     end_phase(now);
   } else if ((part_ == Part::kRollCall && !roll_call_.errors().empty()) ||
-             (part_ == Part::kLitmus && !litmus_->errors().empty())) {
+             (part_ == Part::kLitmus && litmus_->failed())) {
     charter_.survey = false;
     end_part(now);
   }
   if (schedule_) schedule_->abandon();
   part_ = Part::kHalted;
-  deadline_ = kNever;
+  deadline_ = hurry_at_ = kNever;
   overdue_ = false;
   return std::exchange(actions_, {});
 }

@@ -49,7 +49,7 @@ class Performance {
   Step contend() {
     if (Step failed = by_path(disk_.open(file_))) return failed;
     const CallStatus attempt = disk_.try_lock(file_);
-    disk_.close(file_);
+    if (attempt) disk_.close(file_);  // News of a double grant does not wait for another call.
     return expect_refusal(attempt);
   }
 
@@ -132,10 +132,16 @@ std::string LockFile::name() const {
   return fmt::format("{}-{}-{}", mpid::name(kind), kPurposes.at(static_cast<std::size_t>(purpose)), number);
 }
 
+bool Finding::damning() const {
+  const bool taking_over = task.duty == Duty::kReacquire || task.duty == Duty::kRetry;
+  return surprise != Surprise::kStale && !(taking_over && surprise == Surprise::kRefused);
+}
+
 std::vector<Finding> perform(const std::vector<Task>& tasks, std::string_view stamp, Disk& disk) {
   std::vector<Finding> findings;
   for (const Task& task : tasks) {
     if (auto finding = Performance(task, stamp, disk).run()) findings.push_back(std::move(*finding));
+    if (!findings.empty() && findings.back().damning()) break;
   }
   return findings;
 }

@@ -41,6 +41,7 @@ Actions Participant::receive(const Order& order, Instant now) {
   owes_answer_ = true;
   settled_.clear();
   refused_.clear();
+  alarm_raised_ = false;
   retry_pause_ = kFirstRetryPause;
   for (const Task& task : order.tasks) {
     if (task.duty == Duty::kRelease) closings_.push_back({Duty::kClose, task.file});
@@ -52,21 +53,36 @@ Actions Participant::start(std::vector<Task> tasks, Instant now) {
   if (!heading_) return {};
   started_at_ = now;
   retry_at_ = kNever;
+  tasks_ = tasks;
   return {Perform{++ticket_, std::move(tasks), heading_->token.hex()}};
 }
 
 Actions Participant::performed(std::uint64_t ticket, std::vector<Finding> findings, Instant now) {
-  if (ticket != ticket_ || !owes_answer_) return {};
-  refused_.clear();
+  if (ticket != ticket_ || !owes_answer_ || !heading_) return {};
+  const bool damned = !findings.empty() && findings.back().damning();
+  const auto undone =
+      damned ? std::find(tasks_.begin(), tasks_.end(), findings.back().task) + 1 : tasks_.end();
+  std::erase_if(refused_, [&](const Finding& earlier) {
+    return std::find(tasks_.begin(), undone, Task{Duty::kRetry, earlier.task.file}) != undone;
+  });
   for (Finding& finding : findings) {
     if (finding.task.duty == Duty::kRetry) finding.task.duty = Duty::kReacquire;
     const bool late = finding.task.duty == Duty::kReacquire && finding.surprise == Surprise::kRefused;
     (late ? refused_ : settled_).push_back(std::move(finding));
   }
-  if (refused_.empty()) return answer();
-  retry_at_ = now + retry_pause_;
-  retry_pause_ = std::min(2 * retry_pause_, kLongestRetryPause);
-  return {};
+  if (undone == tasks_.end() && refused_.empty()) return answer();
+
+  Actions actions;
+  if (undone != tasks_.end()) {
+    actions = start({undone, tasks_.end()}, now);
+  } else {
+    retry_at_ = now + retry_pause_;
+    retry_pause_ = std::min(2 * retry_pause_, kLongestRetryPause);
+  }
+  if (damned && !std::exchange(alarm_raised_, true)) {
+    actions.emplace_back(Send{kRoot, Alarm{*heading_, settled_.back()}});
+  }
+  return actions;
 }
 
 Actions Participant::tick(Instant now) {
@@ -79,7 +95,8 @@ Actions Participant::tick(Instant now) {
 Actions Participant::receive(const Inquiry& inquiry, const std::string& current_call, Instant now) {
   if (!heading_ || inquiry.heading != *heading_) return drop();
   if (!owes_answer_) return {};
-  if (!refused_.empty() && now - started_at_ < kPatienceWithRetry) return answer();
+  const bool only_retrying = retry_at_ != kNever || (!tasks_.empty() && tasks_.front().duty == Duty::kRetry);
+  if (!refused_.empty() && only_retrying && now - started_at_ < kPatienceWithRetry) return answer();
   owes_answer_ = false;
   retry_at_ = kNever;
   return {Send{kRoot, Excuse{*heading_, current_call}}};

@@ -107,33 +107,55 @@ Flaw check_exclusion(const Descriptor& file, LockProcess& rival, LockKind kind) 
   return lock_flaw({fmt::format("a second process's {} lock", name(kind)), file.name(), *attempt});
 }
 
-Flaw check_release(const Descriptor& file, LockProcess& rival, LockKind kind, Seconds patience) {
-  if (Flaw failed = flaw_in(unlock(file, kind))) return failed;
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+Flaw await_release(const Descriptor& file, LockProcess& rival, LockKind kind, Instant deadline) {
   while (true) {
     const auto attempt = rival.try_lock();
     if (!attempt) return flaw(attempt.error());
     if (*attempt == 0) return std::nullopt;
-    const IoError error{fmt::format("after the unlock, a second process's {} lock", name(kind)), file.name(),
-                        *attempt};
-    if (!is_refusal(*attempt)) return lock_flaw(error);
-    if (std::chrono::steady_clock::now() >= deadline) return flaw(error);
+    LocalError failed = lock_flaw(
+        {fmt::format("after the unlock, a second process's {} lock", name(kind)), file.name(), *attempt});
+    if (!is_refusal(*attempt)) return failed;
+    failed.category = Category::kNotReleased;
+    if (std::chrono::steady_clock::now() >= deadline) return failed;
     std::this_thread::sleep_for(kRetryPause);
   }
 }
 
-/// The flaws of exclusion and of release. Without the first, the second cannot be shown.
-std::pair<Flaw, Flaw> check_locks(const Descriptor& scratch, LockKind kind, Seconds patience) {
-  const std::string file_name = fmt::format("{}-lock", name(kind));
-  const auto rival = LockProcess::start(scratch, file_name, kind);
-  if (!rival) return {flaw(rival.error()), flaw(rival.error())};
-  const auto file = open_file(scratch, file_name, O_RDWR | O_CREAT | O_EXCL);
-  const Flaw exclusion = file ? check_exclusion(*file, **rival, kind) : flaw(file.error());
-  return {exclusion, exclusion ? exclusion : check_release(*file, **rival, kind, patience)};
+/// The first flaws of exclusion and of release. Without exclusion, a release cannot be shown. All kinds are
+/// released before any is waited for, so that late releases do not add up.
+std::pair<Flaw, Flaw> check_locks(const Descriptor& scratch, const std::vector<LockKind>& kinds,
+                                  Instant deadline) {
+  struct Released {
+    LockKind kind;
+    Descriptor file;
+    std::unique_ptr<LockProcess> rival;
+  };
+  std::vector<Released> released;
+  Flaw exclusion;
+  Flaw release;
+  const auto keep_first = [](Flaw& kept, const Flaw& found, LockKind kind) {
+    if (kept || !found) return;
+    kept = found;
+    kept->lock_kind = kind;
+  };
+  for (const LockKind kind : kinds) {
+    const std::string file_name = fmt::format("{}-lock", name(kind));
+    auto rival = LockProcess::start(scratch, file_name, kind);
+    auto file = rival ? open_file(scratch, file_name, O_RDWR | O_CREAT | O_EXCL) : rival.error();
+    Flaw found = file ? check_exclusion(*file, **rival, kind) : flaw(file.error());
+    keep_first(exclusion, found, kind);
+    if (!found) found = flaw_in(unlock(*file, kind));
+    keep_first(release, found, kind);
+    if (!found) released.push_back({kind, std::move(*file), std::move(*rival)});
+  }
+  for (const auto& [kind, file, rival] : released)
+    keep_first(release, await_release(file, *rival, kind, deadline), kind);
+  return {exclusion, release};
 }
 
 /// In the order of ProbeCheck.
 std::vector<Flaw> run_checks(const Descriptor& directory, const Descriptor& scratch, const ProbePlan& plan) {
+  const Instant deadline = std::chrono::steady_clock::now() + plan.release_patience;
   std::vector<Flaw> flaws{create({scratch, "synced"}, "synced", true),
                           flaw_in(sync(scratch)),
                           check_replace({scratch, "replacement"}, {scratch, "replaced"}),
@@ -141,19 +163,7 @@ std::vector<Flaw> run_checks(const Descriptor& directory, const Descriptor& scra
                           check_publication(scratch, directory),
                           check_hard_link(scratch),
                           check_durable_unlink(scratch)};
-  Flaw exclusion;
-  Flaw release;
-  for (const LockKind kind : plan.kinds) {
-    const auto keep_first = [kind](Flaw& kept, const Flaw& found) {
-      if (kept || !found) return;
-      kept = found;
-      kept->lock_kind = kind;
-    };
-    const auto [of_exclusion, of_release] =
-        check_locks(scratch, kind, plan.release_patience / static_cast<double>(plan.kinds.size()));
-    keep_first(exclusion, of_exclusion);
-    keep_first(release, of_release);
-  }
+  const auto [exclusion, release] = check_locks(scratch, plan.kinds, deadline);
   flaws.insert(flaws.end(), {exclusion, release});
   return flaws;
 }

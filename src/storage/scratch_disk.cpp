@@ -93,12 +93,14 @@ CallStatus ScratchDisk::compare_with_path(const LockFile& file, bool& same) {
 }
 
 CallStatus ScratchDisk::lock_in_child(const LockFile& file) {
+  // `fork` can give EAGAIN and `open` EACCES, which must not pass for refusals of the lock.
+  const auto not_tried = [](const IoError& error) { return FailedCall{ECHILD, error.text()}; };
   const auto folder = directory();
-  if (!folder) return failed(folder.error());
+  if (!folder) return not_tried(folder.error());
   auto child = LockProcess::start(*folder, path_of(file), file.kind);
-  if (!child) return failed(child.error());
+  if (!child) return not_tried(child.error());
   const auto attempt = (children_[file] = std::move(*child))->try_lock();
-  if (!attempt) return failed(attempt.error());
+  if (!attempt) return not_tried(attempt.error());
   return *attempt == 0 ? CallStatus{} : failed({"a second process's lock", path_of(file), *attempt});
 }
 

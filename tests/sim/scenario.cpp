@@ -52,6 +52,8 @@ Fault random_fault(Dice& dice, Trouble trouble, const Scenario& scenario, std::u
     fault.error_number = dice.one_in(2) ? dice.among({EAGAIN, EACCES, ENOSYS, ENOLCK, 524, EIO, ESTALE})
                                         : static_cast<int>(1 + dice.below(EHWPOISON));
   }
+  // A longer one could outlast the local probe or the grace time.
+  if (trouble == Trouble::kStall) fault.length = std::min(fault.length, Seconds{0.5});
   if (trouble == Trouble::kLocksDropped) fault.error_number = dice.among({0, EIO});
   if (trouble == Trouble::kVoteOpen || trouble == Trouble::kSuspended) fault.length = dice.up_to(3 * timeout);
   return fault;

@@ -20,9 +20,9 @@ std::string task_text(const Task& task) {
 }  // namespace
 
 std::string describe(const Message& message) {
-  constexpr std::array kMessages{"summons",  "membership", "order",     "findings",     "inquiry",
-                                 "excuse",   "ruling",     "keepalive", "stop request", "stop",
-                                 "farewell", "leave",      "work"};
+  constexpr std::array kMessages{"summons", "membership", "order",  "findings",  "alarm",
+                                 "inquiry", "excuse",     "ruling", "keepalive", "stop request",
+                                 "stop",    "farewell",   "leave",  "work"};
   constexpr std::array kSurprises{"granted",  "refused", "unsupported", "missing",
                                   "replaced", "stale",   "failed"};
   std::string text = kMessages.at(message.index());

@@ -211,7 +211,7 @@ void Process::on_disk(DiskJob job) {
 void Process::begin_disk_job() {
   Seconds at = world_.now + world_.dice.up_to(world_.scenario.disk_delay);
   if (const Fault* stall = world_.server.active(Trouble::kStall, host_)) {
-    at = std::max(at, stall->at + std::min(stall->length, Seconds{0.5}));
+    at = std::max(at, stall->at + stall->length);
   }
   world_.agenda.emplace(at, [this] {
     live([this](Instant now) {

@@ -71,3 +71,10 @@ def test_eight_jobs_with_one_epoch_share_a_folder(launch, shared):
         assert job.finish(0)["cluster_lock_verified"]
     assert sorted(path.name for path in shared.iterdir()) == [".symcc-litmus-of-another-job", "results"]
     assert (shared / "results").read_text() == "precious"
+
+
+def test_late_releases_of_several_kinds_do_not_add_up_in_the_local_probe(launch, shared):
+    late = Fault("late_release", ms=3000, path="*/.symcc-probe-*")
+    launch(shared, "--locks", "flock,posix,ofd", "--local-probe-timeout", 10, "--generations", 0,
+           ranks=1, faults=[late]).finish(0)
+    assert late.struck

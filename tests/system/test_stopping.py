@@ -2,10 +2,11 @@
 
 import os
 import signal
+import time
 
 import pytest
 
-from harness import BINARY, METRICS, QUALIFICATION, VERDICT, Fault
+from harness import BINARY, METRICS, QUALIFICATION, VERDICT, Fault, eventually
 from harness.proof import SLACK, failed_start
 
 SILENCE = 30
@@ -166,3 +167,26 @@ def test_a_broken_metrics_file_sends_the_verdict_to_the_output(launch, shared, t
     job.wait_until(lambda: broken.struck, "a record to be lost")
     assert str(metrics) in job.failure(70, category, limit=2 * 5 + GRACE + SLACK)["detail"]
     assert not list(shared.iterdir())
+
+
+@pytest.mark.parametrize("call, path", [("lock", "*-round-*"), ("write", "*/metrics")])
+def test_a_suspended_job_is_not_blamed_for_a_call_that_was_under_way(launch, shared, tmp_path, call, path):
+    timeout = 6
+    held = Fault("stall", armed=False, calls=call, path=path)
+    metrics = tmp_path / "metrics"
+    job = launch(shared, "--interval", "50ms", "--probe-timeout", timeout, "--metrics", metrics,
+                 hosts=2, faults=[held], metrics=metrics)
+    job.wait_generation(0)
+    ranks = [job.rank(ROOT), job.rank(MASTER)]
+    held.arm()
+    eventually(lambda: held.struck, "a call to be under way")
+    for rank in ranks:
+        rank.suspend()
+    time.sleep(timeout + 1)  # The suspension itself.
+    for rank in ranks:
+        rank.resume()
+    time.sleep(0.2)  # The call goes on for a moment, so that the deadline is looked at first.
+    held.disarm()
+    job.wait_generation(len(job.records(QUALIFICATION)) + 2)
+    job.stop()
+    assert_planned_stop(job, shared, "signal")

@@ -75,7 +75,7 @@ TEST_CASE("a fault between two renewals gets its own name") {
       {"a holder outstays its lease",
        {.trouble = Trouble::kLocksDropped, .hosts = kSecondHost, .error_number = EIO},
        "70 lock_lost in 2"},
-      {"a server restarts and keeps its locks", {.trouble = Trouble::kStall, .length = Seconds{10}}, "0"},
+
       {"a host remounts", {.trouble = Trouble::kLocalLocks, .hosts = kSecondHost}, "70 not_excluded in 2"},
       {"a host unmounts", {.trouble = Trouble::kPrivateFolder, .hosts = kSecondHost}, "70 not_shared in 2"},
       {"a brick freezes", {.trouble = Trouble::kCallHangs, .call = Call::kOpen}, "70 timeout in 2"},
@@ -105,6 +105,33 @@ TEST_CASE("only EAGAIN and EACCES are refusals, and any other errno is a failure
     REQUIRE(history.exit_code == (number == EAGAIN || number == EACCES ? kExitOk : kExitStartup));
     for (const Error& error : history.verdicts.at(0).errors) REQUIRE(error.error_number == number);
   }
+}
+
+TEST_CASE("a server that restarts and keeps its locks ends the job only if it stalls past the timeout") {
+  Scenario scenario = plain_scenario(3);
+  scenario.settings.jitter = 0;
+  const auto after_stall = [&](Seconds length) {
+    scenario.faults = {{.trouble = Trouble::kStall, .at = Seconds{60}, .length = length}};
+    return ending(simulate(scenario));
+  };
+  CHECK(after_stall(Seconds{29.9}) == "0");
+  CHECK(after_stall(Seconds{30.2}) == "70 timeout in 1");
+}
+
+TEST_CASE("a double grant ends the work within seconds, and is not forgotten, whatever hangs beside it") {
+  Scenario scenario = plain_scenario(3);
+  scenario.settings.jitter = 0;
+  scenario.settings.probe_timeout = Seconds{3600};
+  const Seconds before{50};
+  // On three hosts the same host's later call hangs, or another host's, or the calls of all.
+  const std::uint64_t hanging = GENERATE(kSecondHost, std::uint64_t{0b100}, kAllHosts);
+  std::vector<Fault> faults{
+      {.at = before, .hosts = kSecondHost, .kinds = {kFlock}},
+      {.trouble = Trouble::kCallHangs, .at = before, .hosts = hanging, .kinds = {kPosix}}};
+  if (GENERATE(false, true)) faults.push_back({.trouble = Trouble::kSignalled, .at = Seconds{60.5}});
+  const History history = with_faults(faults, scenario);
+  CHECK(ending(history) == "70 not_excluded in 1");
+  CHECK(history.proofs.at(1).ended_at < Seconds{67});
 }
 
 TEST_CASE("a timeout names the host and the call") {

@@ -51,6 +51,14 @@ TEST_CASE("a holder notices that its file was replaced, and a contender never cr
   CHECK(perform({{Duty::kIdentify, held}}, {}, disk).at(0).surprise == Surprise::kReplaced);
 }
 
+TEST_CASE("a second process that cannot get as far as the lock has not been refused it") {
+  const TemporaryFolder folder;
+  ScratchDisk disk(plan_for(folder), "start");
+  const Finding finding = perform({{Duty::kContendInChild, {}}}, {}, disk).at(0);
+  CHECK(finding.surprise == Surprise::kFailed);
+  CHECK(finding.error_number == ECHILD);
+}
+
 TEST_CASE("a torn line at the end of a record file does not spoil the next record") {
   const TemporaryFolder folder;
   const std::string path = folder.path() + "/records";
