@@ -133,7 +133,8 @@ def test_the_campaign_is_requeued_after_an_early_signal_but_not_after_a_cancella
     slurm.hub("scancel", "--signal=TERM", job_id)  # What --signal=TERM@300 does.
     runs = job.wait_record(VERDICT)["work"]["runs"]
     eventually(lambda: state() == "PENDING", "the requeue")
-    slurm.hub("scontrol", "update", f"JobId={job_id}", "StartTime=now")
+    # Slurm revokes a job's credentials by the second, and kills a start within the second of its requeue.
+    slurm.hub("scontrol", "update", f"JobId={job_id}", "StartTime=now+2")
     job.wait_record(PROGRESS, lambda record: record["start_id"] != first["start_id"] and record["work"]
                     and record["work"]["runs"] > runs)
     slurm.hub("scancel", job_id)
