@@ -60,7 +60,7 @@ class Master {
 
   Instant scan_at_ = kNever;  ///< Never while a scan is under way, or on a master other than the root.
   Instant scan_began_{};
-  bool seeds_pending_ = false;
+  bool seeds_pending_ = false;  ///< The first scan, or one that has found a seed, is not at its end.
 
   std::optional<Instant> idle_since_;
   std::uint64_t busy_spells_ = 0;

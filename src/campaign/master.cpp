@@ -15,7 +15,7 @@ namespace {
 constexpr Seconds kPauseBetweenStatuses{0.02};
 constexpr Seconds kShortestRescan{0.1};
 constexpr Seconds kLongestRescan{5};
-/// However large the seed folder, scanning it takes no more than one part in this many of the time.
+/// However large the seed folder, rescanning it takes no more than one part in this many of the time.
 constexpr int kRescanThrift = 20;
 constexpr std::size_t kMaxOpenSeedBatches = 2;
 /// Later ones show in the counts, and at the debug level.
@@ -148,13 +148,15 @@ void Master::take_report(Rank worker, Report report, Actions& out) {
 void Master::take_seeds(SeedsFound found, Instant now, Actions& out) {
   if (stopping()) return;
   // Seeds come from outside, so they could start work after the root has cast its own ballot.
-  if (!found.seeds.empty() || !found.complete) coordinator_->call_off_vote(now);
+  if (!found.seeds.empty()) coordinator_->call_off_vote(now);
+  // A rescan that finds nothing is not work, or a large folder would keep the job from ever being idle.
+  seeds_pending_ = !found.complete && (seeds_pending_ || !found.seeds.empty());
   carried_.set_aside += found.too_large;
   ledger_.add_seeds(std::move(found.seeds), out);
-  seeds_pending_ = !found.complete;
-  const Seconds pause = std::max(std::clamp(plan_.max_idle / 2, kShortestRescan, kLongestRescan),
-                                 kRescanThrift * (now - scan_began_));
-  scan_at_ = found.complete ? now + pause : now;
+  Seconds pause = kRescanThrift * (now - scan_began_);
+  if (found.complete)
+    pause = std::max(pause, std::clamp(plan_.max_idle / 2, kShortestRescan, kLongestRescan));
+  scan_at_ = seeds_pending_ ? now : now + pause;
 }
 
 void Master::halt() {

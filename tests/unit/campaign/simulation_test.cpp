@@ -138,6 +138,14 @@ TEST_CASE("a seed that comes late is run, or else left for the next start") {
   });
 }
 
+TEST_CASE("rescans of a large seed folder do not keep a campaign from ending") {
+  for_each_seed([](Scenario& scenario) {
+    scenario.world.steps_per_scan = 3;
+    scenario.limits.max_idle = Seconds{20};
+    scenario.complete_and_check();
+  });
+}
+
 TEST_CASE("the limit on runs is exact over all masters, and over a resume") {
   for_each_seed([](Scenario& scenario) {
     // Input 0 always writes something, so no run is held back as a possible mistake.

@@ -259,7 +259,7 @@ void Job::perform(Rank rank, ScanSeeds& /*action*/) {
     for (int count = world_.pick(1, 3); count > 0 && seeds_scanned_ < world_.seeds.size(); --count) {
       found.seeds.push_back(input_of(world_.seeds.at(seeds_scanned_++)));
     }
-    found.complete = seeds_scanned_ == world_.seeds.size();
+    found.complete = seeds_scanned_ == world_.seeds.size() && ++scan_steps_ % world_.steps_per_scan == 0;
     feed(rank, found);
   });
 }

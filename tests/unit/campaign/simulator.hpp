@@ -40,6 +40,7 @@ class World {
 
   Graph graph;
   std::vector<int> seeds;
+  int steps_per_scan = 1;  ///< Even one that finds nothing new.
   std::map<Shelf, std::set<Digest>> shelves;
   std::vector<DoneRecord> journals;
   Fence fence = 0;
@@ -118,6 +119,7 @@ class Job {
   std::set<Digest> known_;
   Fence fence_ = 0;
   std::size_t seeds_scanned_ = 0;
+  int scan_steps_ = 0;
   int work_in_flight_ = 0;
   bool killed_ = false;
 };
