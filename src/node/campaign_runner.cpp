@@ -16,6 +16,8 @@ using campaign::RunEnd;
 /// How often a running target's worker looks for a stop, and at the size of the output folder.
 constexpr Seconds kStopCheck{0.02};
 constexpr Seconds kOutputCheck{0.25};
+/// A wait that overruns by this much means that the job was suspended.
+constexpr Seconds kShortestSuspension{1};
 
 Instant runner_now() { return std::chrono::steady_clock::now(); }
 
@@ -117,18 +119,24 @@ Result<CampaignRunner::Execution, Error> CampaignRunner::execute(const campaign:
 }
 
 CampaignRunner::Execution CampaignRunner::follow() const {
-  const Instant deadline = runner_now() + settings_.run_timeout;
-  Instant next_check = runner_now() + kOutputCheck;
+  Instant awake_at = runner_now();
+  Instant deadline = awake_at + settings_.run_timeout;
+  Instant next_check = awake_at + kOutputCheck;
   Execution execution;
   while (!execution.excess && !execution.timed_out && !execution.cut_short) {
     if (auto outcome = supervisor_->wait(std::min(kStopCheck, deadline - runner_now()))) {
       return {std::move(*outcome)};
     }
     execution.cut_short = stopping_;
-    execution.timed_out = runner_now() >= deadline;
-    if (runner_now() < next_check) continue;
+    const Instant now = runner_now();
+    if (now - awake_at > kShortestSuspension) deadline += now - awake_at;
+    awake_at = now;
+    execution.timed_out = now >= deadline;
+    if (now < next_check) continue;
     execution.excess = workspace_.excess();
     next_check = runner_now() + kOutputCheck;
+    // A slow look at the folder is no suspension, or it could put the deadline off for ever.
+    awake_at = runner_now();
   }
   supervisor_->stop();
   // SIGKILL cannot end a process that is stuck in the kernel. The job's own stop has a bound for that.

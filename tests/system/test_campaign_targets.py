@@ -1,6 +1,7 @@
 """Targets that misbehave, and commands that are mistaken."""
 
 import signal
+import time
 
 import pytest
 
@@ -85,6 +86,16 @@ def test_a_hang_that_ignores_term_is_killed_and_kept(run, tmp_path):
     assert work(job, "hangs", "crashes") == (1, 0)
     assert shelf(tmp_path / "failed/hangs") == {"B"}
     assert shelf(tmp_path / "out") == {"A", "B", "C"}
+
+
+def test_time_spent_suspended_does_not_make_a_run_a_hang(run, tmp_path):
+    job = run("touch started; until [ -e resumed ]; do sleep 0.1; done; sleep 0.2; yield B", "-t", 4)
+    job.wait_until((tmp_path / "started").exists, "the target to start")
+    job.signal(signal.SIGSTOP, rank=1)
+    time.sleep(5)
+    job.signal(signal.SIGCONT, rank=1)
+    (tmp_path / "resumed").touch()
+    assert work(job, "runs", "hangs") == (2, 0)
 
 
 def test_the_memory_limit_holds(run, tmp_path):
