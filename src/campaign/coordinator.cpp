@@ -56,14 +56,14 @@ void Coordinator::advance(Instant now, Actions& out) {
 Seconds Coordinator::patience() const { return fertile_ && runs_left_ != 0U ? plan_.max_idle : Seconds{}; }
 
 Action Coordinator::conclusion() const {
+  if (!fertile_ && !remark_.empty()) {
+    return Error{.category = Category::kTarget, .detail = "no seed yielded any output: " + remark_};
+  }
   if (starved_) return Finish{StopReason::kLimit};
   if (corpus_ == 0) {
     return Error{.stage = Stage::kStartup,
                  .category = Category::kUsage,
                  .detail = "no seeds: the folder given with -i has no readable file within the size limit"};
-  }
-  if (!fertile_) {
-    return Error{.category = Category::kTarget, .detail = "no seed yielded any output: " + remark_};
   }
   return Finish{runs_left_ == 0U ? StopReason::kLimit : StopReason::kIdle};
 }

@@ -175,7 +175,9 @@ TEST_CASE("seeds that yield nothing end the job at once, and stay queued") {
     const Graph working = scenario.world.graph;
     for (auto& outputs : scenario.world.graph.outputs) outputs.clear();
     const Seconds max_idle = std::exchange(scenario.limits.max_idle, Seconds{10000});
+    if (scenario.world.pick(0, 1) == 0) scenario.limits.max_runs = 1;
     const Error error = scenario.finish(scenario.start()).error.value();
+    scenario.limits.max_runs.reset();
     REQUIRE(error.category == Category::kTarget);
     REQUIRE(error.detail == "no seed yielded any output: silence");
     REQUIRE(scenario.world.journals.empty());
