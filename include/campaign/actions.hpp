@@ -26,7 +26,8 @@ struct Received {
 struct Claim {};
 struct Claimed {
   Fence fence = 0;
-  WorkCounts history{};  ///< What all journals add up to.
+  WorkCounts history{};       ///< What all journals add up to.
+  bool target_known = false;  ///< An earlier start journalled runs of this very target.
 };
 
 /// Opens the corpus and makes this master's journal.

@@ -35,6 +35,7 @@ class Coordinator {
   std::uint64_t corpus_ = 0;
   std::optional<std::uint64_t> runs_left_;
   bool starved_ = false;
+  bool resumed_ = false;
   bool fertile_ = false;
   std::string remark_;
   bool over_ = false;

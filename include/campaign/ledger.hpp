@@ -55,6 +55,7 @@ class Ledger {
   Instant pause_until_{};
   WorkCounts counts_;
   bool fertile_ = false;
+  std::uint64_t silent_runs_ = 0;
   std::string remark_;
 };
 

@@ -14,6 +14,8 @@ struct ClaimRequest {
   std::string failed_directory;
   std::vector<LockKind> locks;
   bool locks_proved = true;  ///< If not, a mount without locks is put up with, and only the fence guards DIR.
+  std::vector<std::string> target{};
+  std::string working_directory{};
 };
 
 struct HeldClaim {

@@ -28,9 +28,13 @@ class Journal {
 struct JournalHistory {
   std::deque<Digest> done;  ///< Sorted. A deque, because a vector would double its memory as it grows.
   WorkCounts counts;
+  bool target_known = false;           ///< Some of the runs were made with the target that was asked about.
   std::optional<std::string> foreign;  ///< A journal of another version. The rest is then incomplete.
 };
 
-Io<JournalHistory> read_journals(const StateFolder& state);
+Io<JournalHistory> read_journals(const StateFolder& state, const Digest& target);
+
+/// Says which target the journals of a start speak of. It is durable once a journal has been created.
+Io<Done> record_target(const Descriptor& start, const Digest& target);
 
 }  // namespace mpid

@@ -14,7 +14,8 @@ void Coordinator::deal(const Inventory& inventory, Actions& out) const {
 
 void Coordinator::begin(const Claimed& claimed, Actions& out) {
   if (plan_.max_runs) runs_left_ = *plan_.max_runs - std::min(*plan_.max_runs, claimed.history.runs);
-  if (claimed.history.runs > 0) announce_fertile(out);
+  resumed_ = claimed.history.runs > 0;
+  if (claimed.target_known) announce_fertile(out);
   for (const Rank master : plan_.ownership.masters()) out.emplace_back(Send{master, Begin{claimed.fence}});
 }
 
@@ -52,12 +53,16 @@ void Coordinator::advance(Instant now, Actions& out) {
   if (!over_) vote_.propose(patience(), now, out);
 }
 
-/// Waiting for new seeds makes sense only if they could be run, by a target that is known to work.
-Seconds Coordinator::patience() const { return fertile_ && runs_left_ != 0U ? plan_.max_idle : Seconds{}; }
+/// Waiting for new seeds makes sense only if they could be run, by a target that is not in doubt.
+Seconds Coordinator::patience() const {
+  const bool trusted = fertile_ || (resumed_ && remark_.empty());
+  return trusted && runs_left_ != 0U ? plan_.max_idle : Seconds{};
+}
 
 Action Coordinator::conclusion() const {
   if (!fertile_ && !remark_.empty()) {
-    return Error{.category = Category::kTarget, .detail = "no seed yielded any output: " + remark_};
+    const char* what = resumed_ ? "the changed target yielded no output: " : "no seed yielded any output: ";
+    return Error{.category = Category::kTarget, .detail = what + remark_};
   }
   if (starved_) return Finish{StopReason::kLimit};
   if (corpus_ == 0) {

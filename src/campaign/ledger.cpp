@@ -1,5 +1,7 @@
 #include "campaign/ledger.hpp"
 
+#include <fmt/core.h>
+
 #include <utility>
 
 #include "base/ensure.hpp"
@@ -11,12 +13,19 @@ namespace {
 constexpr std::size_t kMaxOpenRunsPerWorker = 16;
 constexpr std::size_t kMaxOpenBytes = 64U << 20U;
 constexpr Seconds kCommitPause{0.05};
+/// A long queue may outlast the job, and then no verdict names a mistaken target.
+constexpr std::uint64_t kSilentRunsBeforeWarning = 100;
 
 }  // namespace
 
 void Ledger::add_run(Report report, Actions& out) {
   fertile_ = fertile_ || report.wrote;
   if (!fertile_ && remark_.empty()) remark_ = std::move(report.remark);
+  if (!fertile_ && ++silent_runs_ == kSilentRunsBeforeWarning) {
+    out.emplace_back(
+        LogLine{LogLevel::kWarn,
+                fmt::format("{} runs have yielded no output, and stay queued: {}", silent_runs_, remark_)});
+  }
   Entry entry{DoneRecord{report.input.hash, report.end, static_cast<std::uint32_t>(report.outputs.size())}};
   if (const Shelf shelf = shelf_for(report.end); shelf != Shelf::kCorpus) {
     entry.bytes = report.input.content.size();

@@ -42,8 +42,9 @@ CampaignDisk::Answer CampaignDisk::claim() {
   if (auto problem = seeds_.problem()) {
     return {Error{.stage = Stage::kStartup, .category = Category::kUsage, .detail = std::move(*problem)}};
   }
-  const ClaimRequest request{settings_.directory, settings_.campaign.failed_directory, settings_.locks,
-                             settings_.probe};
+  const ClaimRequest request{settings_.directory,       settings_.campaign.failed_directory,
+                             settings_.locks,           settings_.probe,
+                             settings_.campaign.target, settings_.campaign.working_directory};
   auto held = claim_campaign(request, [this](campaign::Inventory part) {
     inbox_.post([this, part = std::move(part)](Instant then) mutable {
       tracks_[kJournal].silent_since = then;

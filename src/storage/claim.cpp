@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "storage/corpus.hpp"
@@ -39,6 +40,21 @@ std::optional<Error> take_job_lock(StateFolder& state, const ClaimRequest& reque
   return std::nullopt;
 }
 
+/// The words of the command, and the size of each program that one of them is the path of. A copy of a
+/// program keeps its size, and a build without instrumentation does not.
+Digest identify_target(const ClaimRequest& request) {
+  std::string text;
+  for (const std::string& word : request.target) {
+    const std::string path = std::filesystem::path(request.working_directory) / word;
+    struct stat file {};
+    const bool is_program = system_action("stat", path, [&] { return ::stat(path.c_str(), &file); }) &&
+                            S_ISREG(file.st_mode) && (file.st_mode & S_IXUSR) != 0;
+    text += fmt::format("{} {}", is_program ? file.st_size : 0, word);
+    text += '\0';
+  }
+  return sha256(text);
+}
+
 Io<Done> deal_corpus(const Descriptor& directory, const JournalHistory& history,
                      const std::function<void(campaign::Inventory)>& deal) {
   constexpr std::size_t kPartSize = 4096;
@@ -65,19 +81,22 @@ Result<HeldClaim, Error> claim_campaign(const ClaimRequest& request,
   if (!state) return failed_claim(state.error());
   if (auto refused = take_job_lock(*state, request)) return std::move(*refused);
 
+  const Digest target = identify_target(request);
   // The journals come before the listing. So even while a zombie writes, the outputs of every input that
   // counts as done are in the listing.
-  const auto history = read_journals(*state);
+  const auto history = read_journals(*state, target);
   if (!history) return failed_claim(history.error());
   if (history->foreign) return unknown_version(*history->foreign);
 
   const auto fence = state->win_fence();
   if (!fence) return failed_claim(fence.error());
   sweep_parts(*state, *fence);
-  Io<Done> step = Corpus::prepare(*directory, *state, request.failed_directory);
+  const auto start = state->open_start(*fence);
+  Io<Done> step = start ? record_target(*start, target) : start.error();
+  if (step) step = Corpus::prepare(*directory, *state, request.failed_directory);
   if (step) step = deal_corpus(*directory, *history, deal);
   if (!step) return failed_claim(step.error());
-  return HeldClaim{std::move(*state), {*fence, history->counts}};
+  return HeldClaim{std::move(*state), {*fence, history->counts, history->target_known}};
 }
 
 }  // namespace mpid

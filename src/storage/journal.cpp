@@ -12,6 +12,8 @@ namespace {
 
 constexpr std::string_view kJournalPrefix = "journal-";
 
+std::string target_name(const Digest& target) { return "target-" + target.hex(); }
+
 Io<Done> read_journal(const Descriptor& start, const std::string& name, JournalHistory& history) {
   constexpr std::size_t kChunkBytes = 4096 * campaign::kRecordBytes;
   const auto file = open_file(start, name, O_RDONLY);
@@ -50,7 +52,12 @@ Io<Done> Journal::append(const std::vector<campaign::DoneRecord>& records) {
   return written ? sync() : written;
 }
 
-Io<JournalHistory> read_journals(const StateFolder& state) {
+Io<Done> record_target(const Descriptor& start, const Digest& target) {
+  auto file = open_file(start, target_name(target), O_WRONLY | O_CREAT | O_EXCL);
+  return file ? file->close() : file.error();
+}
+
+Io<JournalHistory> read_journals(const StateFolder& state, const Digest& target) {
   JournalHistory history;
   const auto fences = state.fences();
   if (!fences) return fences.error();
@@ -59,9 +66,13 @@ Io<JournalHistory> read_journals(const StateFolder& state) {
     if (!start) return start.error();
     const auto names = list_folder(*start);
     if (!names) return names.error();
+    const std::uint64_t runs_before = history.counts.runs;
     for (const std::string& name : *names) {
       if (!name.starts_with(kJournalPrefix)) continue;
       if (const auto read = read_journal(*start, name, history); !read) return read.error();
+    }
+    if (history.counts.runs > runs_before && std::ranges::count(*names, target_name(target)) > 0) {
+      history.target_known = true;
     }
   }
   std::ranges::sort(history.done);

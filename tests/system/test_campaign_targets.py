@@ -166,6 +166,25 @@ def test_a_mistaken_target_exits_64_and_the_corrected_command_runs_the_seeds(lau
     graph.check_ran_once(graph.check_complete(launch(*graph.command())))
 
 
+@pytest.mark.parametrize("mistake", ["argument", "rebuild"])
+def test_a_mistaken_target_on_a_resume_exits_64_and_uses_up_nothing(launch, tmp_path, mistake):
+    def resume(script, *options, arguments=()):
+        (tmp_path / "target").write_text(f"#!/bin/sh\n{PROLOGUE}{script}\n")
+        (tmp_path / "target").chmod(0o755)
+        return launch("run", "-i", seed_folder(tmp_path, "A"), "-o", "out", "--max-idle", 0, *options, "--",
+                      "./target", *arguments, cwd=tmp_path)
+
+    # Only the seed yields anything, so the same command must be trusted with a queue that is all dead ends.
+    working = '[ "$in" = A ] && yield $(seq 120)'
+    assert work(resume(working, "--max-runs", 1), "runs", "queued") == (1, 120)
+    for _ in range(2):
+        job = resume(working, arguments=["@@"]) if mistake == "argument" else resume("exit")
+        assert "the changed target yielded no output" in job.failure(64, "target")["detail"]
+        assert "100 runs have yielded no output" in job.stderr
+        assert job.verdict["work"]["queued"] == 120
+    assert work(resume(working), "runs", "queued") == (121, 0)
+
+
 @pytest.mark.parametrize("seeds, words", [("empty", "no seeds"), ("missing", "No such file"),
                                           ("file", "Not a directory"), ("out", "is the output folder")])
 def test_a_mistaken_seed_folder_exits_64(launch, tmp_path, seeds, words):

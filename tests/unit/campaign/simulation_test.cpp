@@ -187,5 +187,26 @@ TEST_CASE("seeds that yield nothing end the job at once, and stay queued") {
   });
 }
 
+TEST_CASE("a changed target that yields nothing uses up no queued input") {
+  for_each_seed([](Scenario& scenario) {
+    scenario.complete_and_check();
+    scenario.world.target_changed = true;
+    scenario.complete_and_check();  // With nothing to run, nothing speaks against it.
+
+    auto& journals = scenario.world.journals;
+    if (journals.size() == 1) return;
+    journals.resize(scenario.world.pick(1, static_cast<int>(journals.size()) - 1));
+    const std::size_t done = journals.size();
+    const Graph working = scenario.world.graph;
+    for (auto& outputs : scenario.world.graph.outputs) outputs.clear();
+    const Error error = scenario.finish(scenario.start()).error.value();
+    REQUIRE(error.detail == "the changed target yielded no output: silence");
+    REQUIRE(journals.size() == done);
+    scenario.world.graph = working;
+    scenario.world.target_changed = false;
+    scenario.complete_and_check();
+  });
+}
+
 }  // namespace
 }  // namespace mpid::campaign::simulation

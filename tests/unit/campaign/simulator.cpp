@@ -190,6 +190,7 @@ void Job::perform(Rank rank, Claim& /*action*/) {
       done_before_.insert(record.input);
       count_run(record, claimed.history);
     }
+    claimed.target_known = !world_.journals.empty() && !world_.target_changed;
     known_ = world_.shelves[Shelf::kCorpus];
     Inventory part;
     for (const Digest& hash : known_) {

@@ -39,6 +39,7 @@ class World {
   [[nodiscard]] Instant now() const { return now_; }
 
   Graph graph;
+  bool target_changed = false;
   std::vector<int> seeds;
   int steps_per_scan = 1;  ///< Even one that finds nothing new.
   std::map<Shelf, std::set<Digest>> shelves;
