@@ -36,6 +36,9 @@ struct SilentRun {
   std::string_view error_tail{};
 };
 
+/// Whether the dynamic loader gave up, so that the program never saw its input.
+bool failed_to_load(const SilentRun& run);
+
 /// The likely cause and the end of the target's standard error, in one line.
 std::string explain(const SilentRun& run);
 

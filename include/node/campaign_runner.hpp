@@ -6,6 +6,7 @@
 
 #include "base/ending.hpp"
 #include "campaign/messages.hpp"
+#include "campaign/target.hpp"
 #include "node/settings.hpp"
 #include "process/supervisor.hpp"
 #include "storage/workspace.hpp"
@@ -37,7 +38,7 @@ class CampaignRunner {
   Result<Execution, Error> execute(const campaign::Input& input, bool concrete);
   [[nodiscard]] Execution follow() const;
   [[nodiscard]] bool stop_follows(const Outcome& outcome) const;
-  [[nodiscard]] std::string explain_silence(const Execution& execution) const;
+  [[nodiscard]] campaign::SilentRun as_silent(const Execution& execution) const;
 
   const CampaignSettings& settings_;
   const std::atomic<bool>& stopping_;

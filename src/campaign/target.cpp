@@ -11,11 +11,16 @@ namespace mpid::campaign {
 namespace {
 
 constexpr std::string_view kPlaceholder = "@@";
+constexpr std::string_view kBanner = "This is SymCC";
+constexpr int kCannotExecute = 126;
+constexpr int kNotFound = 127;
+
+bool printed(const SilentRun& run, std::string_view words) {
+  return run.error_head.find(words) != std::string_view::npos ||
+         run.error_tail.find(words) != std::string_view::npos;
+}
 
 std::string likely_cause(const SilentRun& run) {
-  constexpr int kCannotExecute = 126;
-  constexpr int kNotFound = 127;
-  constexpr std::string_view kBanner = "This is SymCC";
   if (run.timed_out) return "the target ran out of time; raise -t, or check that it reads its input";
   if (run.signal != 0) {
     return fmt::format("the target died of signal {}; check --memory-limit and its SYMCC_* variables",
@@ -25,8 +30,7 @@ std::string likely_cause(const SilentRun& run) {
     return fmt::format("the target exited {}, so a program or library that it needs is probably missing",
                        run.status);
   }
-  if (run.error_head.find(kBanner) == std::string_view::npos &&
-      run.error_tail.find(kBanner) == std::string_view::npos) {
+  if (!printed(run, kBanner)) {
     return fmt::format(
         "the target never printed \"{}\", so it is probably not instrumented; build it with symcc", kBanner);
   }
@@ -81,6 +85,11 @@ std::vector<std::string> run_environment(std::vector<std::string> inherited, con
 }
 
 bool is_hint_file(std::string_view name) { return name.ends_with(".hints"); }
+
+bool failed_to_load(const SilentRun& run) {
+  return run.status == kNotFound && printed(run, "error while loading shared libraries") &&
+         !printed(run, kBanner);
+}
 
 std::string explain(const SilentRun& run) {
   const std::string_view words = last_words(run.error_tail);

@@ -6,7 +6,6 @@
 #include <thread>
 
 #include "base/text.hpp"
-#include "campaign/target.hpp"
 
 namespace mpid {
 namespace {
@@ -72,6 +71,10 @@ Result<campaign::Message, Error> CampaignRunner::run(campaign::Input input) {
 
   auto harvest = workspace_.harvest(execution->outcome.end == Outcome::End::kSignalled);
   if (!harvest) return local_disk_error(harvest.error());
+  const campaign::SilentRun silent = as_silent(*execution);
+  if (!harvest->wrote && failed_to_load(silent)) {
+    return Error{.category = Category::kTarget, .detail = explain(silent)};
+  }
   if (execution->excess) harvest->objection = *execution->excess;
   // The map would keep the solver from ever finding a lost output again. A kill may also have torn the map.
   if (harvest->dropped || execution->outcome.stopped) workspace_.reset_solver_map();
@@ -79,7 +82,7 @@ Result<campaign::Message, Error> CampaignRunner::run(campaign::Input input) {
   campaign::Report report{.end = harvest->objection.empty() ? RunEnd::kExited : RunEnd::kSetAside,
                           .outputs = std::move(harvest->outputs),
                           .wrote = harvest->wrote,
-                          .remark = harvest->wrote ? harvest->objection : explain_silence(*execution)};
+                          .remark = harvest->wrote ? harvest->objection : explain(silent)};
   if (execution->timed_out) report.end = RunEnd::kHang;
   if (execution->died()) {
     const auto replay = execute(input, true);
@@ -161,14 +164,14 @@ bool CampaignRunner::stop_follows(const Outcome& outcome) const {
   return stopping_;
 }
 
-std::string CampaignRunner::explain_silence(const Execution& execution) const {
+campaign::SilentRun CampaignRunner::as_silent(const Execution& execution) const {
   const Outcome& outcome = execution.outcome;
-  return campaign::explain({.file_mode = file_mode_,
-                            .timed_out = execution.timed_out,
-                            .signal = execution.died() ? outcome.code : 0,
-                            .status = outcome.end == Outcome::End::kExited ? outcome.code : 0,
-                            .error_head = outcome.error_head,
-                            .error_tail = outcome.error_tail});
+  return {.file_mode = file_mode_,
+          .timed_out = execution.timed_out,
+          .signal = execution.died() ? outcome.code : 0,
+          .status = outcome.end == Outcome::End::kExited ? outcome.code : 0,
+          .error_head = outcome.error_head,
+          .error_tail = outcome.error_tail};
 }
 
 }  // namespace mpid

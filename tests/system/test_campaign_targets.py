@@ -185,6 +185,15 @@ def test_a_mistaken_target_on_a_resume_exits_64_and_uses_up_nothing(launch, tmp_
     assert work(resume(working), "runs", "queued") == (121, 0)
 
 
+def test_a_library_that_goes_missing_exits_64_and_uses_up_nothing(run, tmp_path):
+    script = """[ $in = A ] && yield B && exit; [ -e library ] && yield C && exit
+                echo "parser: error while loading shared libraries: libz3.so.4" >&2; exit 127"""
+    assert "libz3.so.4" in run(script).failure(64, "target")["detail"]
+    (tmp_path / "library").touch()
+    work(run(script))
+    assert shelf(tmp_path / "out") == {"A", "B", "C"}
+
+
 @pytest.mark.parametrize("seeds, words", [("empty", "no seeds"), ("missing", "No such file"),
                                           ("file", "Not a directory"), ("out", "is the output folder")])
 def test_a_mistaken_seed_folder_exits_64(launch, tmp_path, seeds, words):

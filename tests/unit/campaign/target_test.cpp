@@ -37,6 +37,14 @@ TEST_CASE("a silent run is explained by what it did") {
   CHECK(says({.file_mode = true, .error_head = "This is SymCC running"}, "leave @@ out"));
 }
 
+TEST_CASE("only the loader's own failure means that a program never ran") {
+  const std::string loader = "p: error while loading shared libraries: libz3.so.4";
+  CHECK(failed_to_load({.status = 127, .error_tail = loader}));
+  CHECK_FALSE(failed_to_load({.status = 127, .error_tail = "unknown command"}));
+  CHECK_FALSE(failed_to_load({.status = 1, .error_tail = loader}));
+  CHECK_FALSE(failed_to_load({.status = 127, .error_head = "This is SymCC running", .error_tail = loader}));
+}
+
 TEST_CASE("the explanation ends with whole characters of the target's last words, and fits an error") {
   std::string errors;
   for (int count = 0; count < 600; ++count) errors += "€";
