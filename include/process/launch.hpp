@@ -45,15 +45,12 @@ struct Outcome {
   End end = End::kLost;
   int code = 0;
   std::string failed_call{};
-  bool stopped = false;         ///< The child was still running when it was told to stop.
-  bool interrupted = false;     ///< The keeper got TERM or INT, as when a batch system signals a whole job.
-  bool left_processes = false;  ///< Descendants outlived the child, and were ended.
+  bool stopped = false;      ///< The child was still running when it was told to stop.
+  bool interrupted = false;  ///< The keeper got TERM or INT, as when a batch system signals a whole job.
   std::string error_head{};  ///< The first and the last few kilobytes of an isolated child's standard error.
   std::string error_tail{};
 
-  auto fields() {
-    return std::tie(end, code, failed_call, stopped, interrupted, left_processes, error_head, error_tail);
-  }
+  auto fields() { return std::tie(end, code, failed_call, stopped, interrupted, error_head, error_tail); }
 };
 
 /// This process's environment.

@@ -80,8 +80,6 @@ class Tree {
         outcome_.code = ended.si_status;
         running_ = false;
         begin_ending();
-      } else if (!running_) {
-        outcome_.left_processes = true;
       }
       ::waitpid(ended.si_pid, nullptr, 0);
       signalled_.erase(ended.si_pid);

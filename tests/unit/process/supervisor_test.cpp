@@ -56,7 +56,6 @@ TEST_CASE("an outcome tells an exit from a signal, launch after launch") {
   CHECK(exited.end == Outcome::End::kExited);
   CHECK(exited.code == 3);
   CHECK(exited.error_tail == "oops\n");
-  CHECK_FALSE(exited.left_processes);
 
   const Outcome killed = shell.run("kill -SEGV $$");
   CHECK(killed.end == Outcome::End::kSignalled);
@@ -107,7 +106,6 @@ TEST_CASE("an orphan in a session of its own ends with the child") {
   const Outcome outcome =
       shell.run("(setsid sh -c 'echo $$ >pid; exec sleep 600' &); until [ -s pid ]; do sleep 0.01; done");
   CHECK(outcome.code == 0);
-  CHECK(outcome.left_processes);
   CHECK(gone(shell.announced()));
 }
 
