@@ -43,8 +43,8 @@ def test_a_planned_stop_resumes(launch, tmp_path, how):
         graph.wait_runs(job, 10)
     if how == "every process":
         for process in job.processes():
-            if process.name() in ("graph", "symcc-keeper", "symcc-mpid"):
-                with contextlib.suppress(psutil.NoSuchProcess):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if process.name() in ("graph", "symcc-keeper", "symcc-mpid"):
                     process.terminate()
     elif how != "wall time":
         job.signal(signal.SIGTERM, rank=3 if how == "worker" else None)
