@@ -10,12 +10,14 @@ from pathlib import Path
 from statistics import median
 
 from harness import BINARY, QUALIFICATION, Job, Lab
-from harness.campaign import GRAPH, seed_folder
+from harness.campaign import GRAPH, name_of, seed_folder
 from harness.paths import LAB_BIN
 
 from .history import lay_out
 from .setting import MOOSEFS, PROGRAMS, Setting, completed, mpiexec, running, wall_time
 from .table import Row
+
+IDLER = PROGRAMS / "idler"
 
 
 def _run(setting: Setting, output: object, runs: int, *rest: object) -> list[object]:
@@ -31,36 +33,40 @@ def _proved_at(job: Job) -> float:
     return job.records(QUALIFICATION)[0]["time"]
 
 
-def _rate(job: Job, count: str, carried: int = 0) -> float:
+def _rate(job: Job, count: str) -> float:
     """Per second, from the start-up proof to the verdict: claiming the folder and stopping count as work."""
     assert job.verdict["stop_reason"] == "limit", job.describe()
-    return (job.verdict["work"][count] - carried) / (job.verdict["time"] - _proved_at(job))
+    return job.verdict["work"][count] / (job.verdict["time"] - _proved_at(job))
 
 
-def _drain(setting: Setting, workers: int, runs: int, *target: object) -> float:
-    """Runs per second through a full queue. It is a resume, since a new campaign insists on outputs."""
+def _drain(setting: Setting, workers: int, runs: int, pause_ms: int) -> float:
+    """Runs per second through a full queue."""
     output = setting.new_folder()
-    lay_out(output, done=1, queued=runs)
-    job = completed(*mpiexec(1 + workers), *_run(setting, output, 1 + runs, "--", *target))
-    return _rate(job, "runs", carried=1)
+    lay_out(output, queued=runs)
+    job = completed(*mpiexec(1 + workers), *_run(setting, output, runs, "--", IDLER, pause_ms, "@@"))
+    return _rate(job, "runs")
+
+
+def _xargs(setting: Setting, runs: int) -> float:
+    inputs, names = setting.new_folder(), setting.folder / "names"
+    lay_out(inputs, queued=runs)
+    names.write_text("".join(f"{inputs / name_of(number)}\0" for number in range(runs)))
+    return runs / wall_time("env", f"SYMCC_OUTPUT_DIR={setting.new_folder()}",
+                            "xargs", "-0", "-a", names, "-n1", "-P2", IDLER, 0)
 
 
 def trivial(setting: Setting) -> Iterator[Row]:
-    """run with a target that does nothing, against xargs"""
-    runs = setting.size(8000, 100)
-    names = setting.folder / "names"
-    names.write_text("input\n" * runs)
-    ours, xargs = setting.in_turn(5, partial(_drain, setting, 2, runs, "/bin/true", "@@"),
-                                  lambda: runs / wall_time("xargs", "-a", names, "-n1", "-P2", "/bin/true"))
-    yield Row("runs of /bin/true, 2 workers / xargs -P2", ours, "/s", xargs, at_least=0.7)
+    """run with a target that does next to nothing, against xargs"""
+    runs = setting.size(3000, 100)
+    ours, xargs = setting.in_turn(5, partial(_drain, setting, 2, runs, 0), partial(_xargs, setting, runs))
+    yield Row("trivial runs, 2 workers / xargs -P2", ours, "/s", xargs, at_least=0.7)
 
 
 def sleeping(setting: Setting) -> Iterator[Row]:
     """run with a target that sleeps for 200 ms, against the ideal"""
     for workers in setting.size((1, 8, 32), (2,)):
-        [ours] = setting.in_turn(3, partial(_drain, setting, workers, workers * setting.size(20, 3),
-                                            "/bin/sleep", 0.2))
-        yield Row(f"runs of 200 ms, {workers} workers / ideal", ours, "/s", workers / 0.2, at_least=0.9)
+        [ours] = setting.in_turn(3, partial(_drain, setting, workers, workers * setting.size(20, 3), 200))
+        yield Row(f"runs of 200 ms, {workers} at once / ideal", ours, "/s", workers / 0.2, at_least=0.9)
 
 
 def durable(setting: Setting) -> Iterator[Row]:

@@ -11,7 +11,7 @@ from harness.campaign import name_of
 _NAMES_PER_FILE = 50_000
 
 
-def lay_out(folder: Path, done: int, queued: int = 0) -> None:
+def lay_out(folder: Path, done: int = 0, queued: int = 0) -> None:
     """Inputs that are done are listed but never read, so to save time they are links to a few files."""
     start = folder / ".symcc/v1/start-000001"
     start.mkdir(parents=True)

@@ -1,6 +1,7 @@
 # Only scripts/bench builds these.
 programs = {
   'empty_mpi': [mpich],
+  'idler': [],
   'jitter': [proof],
   'litmus_baselines': [storage, mpich],
   'plain_publish': [base],

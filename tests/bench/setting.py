@@ -31,8 +31,14 @@ class Setting:
     def new_folder(self) -> Path:
         return Path(tempfile.mkdtemp(dir=self.folder))
 
-    def lab(self, hosts: int) -> Lab:
-        return Lab(self.new_folder(), hosts, "moosefs")
+    @contextlib.contextmanager
+    def lab(self, hosts: int) -> Iterator[Lab]:
+        with Lab(self.new_folder(), hosts, "moosefs") as lab:
+            # A new MooseFS holds up its first write, and then its first rewrite, for some ten seconds in all.
+            for _ in range(2):
+                lab.on(lab.hosts[0], "dd", "if=/dev/zero", f"of={MOOSEFS}/first", "count=1",
+                       "conv=notrunc,fsync")
+            yield lab
 
     def in_turn(self, trials: int, *measures: Callable[[], float]) -> list[float]:
         """The median of each measure. They take turns, so that a drift of the machine touches all alike."""
