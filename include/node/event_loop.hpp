@@ -40,6 +40,7 @@ class EventLoop final : public Machine {
   Instant read_clock(Node& node);
   /// Says whether more messages may be waiting.
   bool feed(Node& node);
+  [[nodiscard]] Seconds nap_length(const Node& node, Instant at) const;
   void nap(Node& node, Seconds length);
 
   const Settings& settings_;
@@ -49,6 +50,7 @@ class EventLoop final : public Machine {
   Descriptor signals_;
   Inbox inbox_;
   bool inbox_ready_ = false;
+  int disk_jobs_ = 0;
   Instant last_reading_ = std::chrono::steady_clock::now();
   ScratchDisk disk_;  // The lane's alone.
   Lane lane_;

@@ -50,8 +50,10 @@ class Node final : private WorkloadHost {
   void forgive(Seconds suspension);
 
   [[nodiscard]] const std::optional<Departure>& departure() const { return departure_; }
-  /// When something other than a keepalive last happened, and when a request is next expected.
+  /// When a message of the proof or the stop last came or went, the same for the workload, and when a request
+  /// is next expected.
   [[nodiscard]] Instant active_at() const { return active_at_; }
+  [[nodiscard]] Instant worked_at() const { return worked_at_; }
   [[nodiscard]] Instant expected_at() const { return participant_.expected_at(); }
 
  private:
@@ -73,6 +75,7 @@ class Node final : private WorkloadHost {
     return labour_ != Labour::kWaiting && labour_ != Labour::kCancelled;
   }
   [[nodiscard]] std::optional<WorkCounts> own_work() const;
+  void note_traffic(const Message& message);
 
   // The way out, in node_stop.cpp.
   void end(End end);
@@ -96,6 +99,7 @@ class Node final : private WorkloadHost {
   Instant now_;
   Seconds clock_offset_{};
   Instant active_at_;
+  Instant worked_at_;
   std::deque<Action> actions_;
   std::uint64_t dropped_ = 0;
 

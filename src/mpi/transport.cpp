@@ -96,7 +96,7 @@ std::optional<Incoming> Transport::receive(Channel channel) {
     int done = 0;
     return !succeeded(MPI_Test(&transfer.request, &done, MPI_STATUS_IGNORE), "MPI_Test") || done != 0;
   };
-  traffic_->sends.remove_if(finished);
+  while (!traffic_->sends.empty() && finished(traffic_->sends.front())) traffic_->sends.pop_front();
 
   // A probe looks first and makes progress afterwards, so what has just arrived shows only the second time.
   int found = 0;
@@ -127,6 +127,8 @@ std::optional<Incoming> Transport::receive(Channel channel) {
     }
     held_up.insert(in->peer);
   }
+  // Only now, or a root with many slow peers would test every send again for each message that it receives.
+  traffic_->sends.remove_if(finished);
   return std::nullopt;
 }
 

@@ -17,10 +17,12 @@ namespace {
 
 // MPI cannot wake a sleeper, and its blocking calls spin. So the loop polls: fast while things happen or are
 // about to, and ever more slowly as they recede.
-constexpr Seconds kShortestNap{50e-6};
-constexpr Seconds kLongestNap{0.01};
+constexpr Seconds kShortestNap{100e-6};
+constexpr Seconds kLongestNap{0.025};
 constexpr Seconds kNapInTransfer{0.001};
-constexpr double kNapShareOfQuiet = 0.125;
+/// Workers have their next inputs at hand, so quicker polls would only take CPU time from their runs.
+constexpr Seconds kShortestNapAtWork{0.002};
+constexpr double kNapShareOfQuiet = 0.25;
 
 /// A longer gap between two readings of the clock means that the process did not run, as in a suspended job.
 constexpr Seconds kSuspension{0.25};
@@ -28,11 +30,6 @@ constexpr Seconds kSuspension{0.25};
 constexpr double kReleaseShareOfProbe = 0.8;
 /// Deadlines get their turn after this many messages.
 constexpr int kMessagesPerTurn = 64;
-
-Seconds nap_length(const Node& node, bool transferring, Instant at) {
-  const Seconds quiet = std::min(at - node.active_at(), std::chrono::abs(node.expected_at() - at));
-  return std::clamp(quiet * kNapShareOfQuiet, kShortestNap, transferring ? kNapInTransfer : kLongestNap);
-}
 
 sigset_t held_signals() {
   sigset_t signals;
@@ -81,7 +78,7 @@ void EventLoop::run(Node& node) {
       if (departure->together) transport_.leave_together(departure->exit_code);
       transport_.abort(departure->exit_code);
     }
-    const Seconds length = more ? Seconds{0} : nap_length(node, transport_.transferring(), at);
+    const Seconds length = more ? Seconds{0} : nap_length(node, at);
     nap(node, std::clamp(next - at, Seconds{0}, length));
   }
 }
@@ -113,6 +110,16 @@ bool EventLoop::feed(Node& node) {
   return true;
 }
 
+Seconds EventLoop::nap_length(const Node& node, Instant at) const {
+  const Seconds longest = transport_.transferring() ? kNapInTransfer : kLongestNap;
+  const Seconds for_work =
+      std::min(longest, std::max(kShortestNapAtWork, (at - node.worked_at()) * kNapShareOfQuiet));
+  // The proof cannot go on before this rank's own disk has answered, and that answer ends the nap.
+  if (disk_jobs_ > 0) return for_work;
+  const Seconds quiet = std::min(at - node.active_at(), std::chrono::abs(node.expected_at() - at));
+  return std::clamp(quiet * kNapShareOfQuiet, kShortestNap, for_work);
+}
+
 void EventLoop::nap(Node& node, Seconds length) {
   std::array<pollfd, 2> watched{{{inbox_.descriptor(), POLLIN, 0}, {signals_.get(), POLLIN, 0}}};
   const timespec span{0, std::chrono::ceil<std::chrono::nanoseconds>(length).count()};
@@ -125,7 +132,13 @@ void EventLoop::nap(Node& node, Seconds length) {
 }
 
 void EventLoop::on_disk(DiskJob job) {
-  lane_.submit([this, job = std::move(job)] { inbox_.post(job(disk_)); });
+  ++disk_jobs_;
+  lane_.submit([this, job = std::move(job)] {
+    inbox_.post([this, completion = job(disk_)](Instant at) {
+      --disk_jobs_;
+      completion(at);
+    });
+  });
 }
 
 Identity EventLoop::read_processor() { return disguise(read_identity(), transport_.rank(), settings_); }

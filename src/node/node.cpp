@@ -18,7 +18,8 @@ Node::Node(const Settings& settings, const Birth& birth, Machine& machine, const
       observer_(machine, birth.identity, settings.local_probe_timeout,
                 [this](Observation seen) { queue(participant_.observed(std::move(seen))); }),
       now_(now),
-      active_at_(now) {
+      active_at_(now),
+      worked_at_(now) {
   if (make_workload) {
     workload_ = make_workload(
         {birth.rank, birth.role.master.rank, birth.role.start_id, birth.role.all_masters}, *this);
@@ -93,8 +94,13 @@ void Node::settle() {
   }
 }
 
+void Node::note_traffic(const Message& message) {
+  if (std::holds_alternative<Keepalive>(message)) return;
+  (std::holds_alternative<Work>(message) ? worked_at_ : active_at_) = now_;
+}
+
 void Node::dispatch(Rank from, Message message) {
-  if (!std::holds_alternative<Keepalive>(message)) active_at_ = now_;
+  note_traffic(message);
   const bool to_participant = from == kRoot && !self_.is_worker;
   const auto accept = [this](bool rightful) {
     if (!rightful) ++dropped_;
@@ -148,7 +154,7 @@ void Node::carry_out(Action action) {
   std::visit(Overloaded{
                  [&](Send& send) {
                    if (send.to == self_.rank) return dispatch(self_.rank, std::move(send.message));
-                   if (!std::holds_alternative<Keepalive>(send.message)) active_at_ = now_;
+                   note_traffic(send.message);
                    machine_.send(send.to, encode(send.message));
                  },
                  [&](const Observe& observe) {
