@@ -49,7 +49,7 @@ class Performance {
   Step contend() {
     if (Step failed = by_path(disk_.open(file_))) return failed;
     const CallStatus attempt = disk_.try_lock(file_);
-    if (attempt) disk_.close(file_);  // News of a double grant does not wait for another call.
+    disk_.close(file_);  // Even after a grant: a lock that was kept would refuse the other contenders.
     return expect_refusal(attempt);
   }
 

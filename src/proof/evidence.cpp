@@ -96,10 +96,20 @@ Error Evidence::explain(const DoubleGrant& grant) const {
 std::vector<Error> Evidence::errors() const {
   std::vector<Error> all;
   all.reserve(double_grants_.size() + errors_.size());
-  for (const DoubleGrant& grant : double_grants_) all.push_back(explain(grant));
+  // A rank keeps one error for each kind. A pair that the other side reports too says less about which mount
+  // is the odd one, so it comes last.
+  std::set<std::tuple<LockKind, Seat, Seat>> pairs;
+  for (const DoubleGrant& grant : double_grants_) pairs.emplace(grant.kind, grant.holder, grant.contender);
+  for (const bool mirrored : {false, true}) {
+    for (const DoubleGrant& grant : double_grants_) {
+      if (pairs.contains({grant.kind, grant.contender, grant.holder}) == mirrored)
+        all.push_back(explain(grant));
+    }
+  }
   all.insert(all.end(), errors_.begin(), errors_.end());
   std::stable_sort(all.begin(), all.end(), [](const Error& a, const Error& b) {
-    return std::tuple(depth(a.category), a.rank) < std::tuple(depth(b.category), b.rank);
+    return std::tuple(depth(a.category), a.rank, a.lock_kind) <
+           std::tuple(depth(b.category), b.rank, b.lock_kind);
   });
   std::vector<Error> kept;
   std::set<std::pair<std::optional<Rank>, std::optional<LockKind>>> seen;

@@ -96,6 +96,16 @@ TEST_CASE("a generation fails if a master signs another transcript") {
   CHECK(end_in(actions)->errors[0].detail == "master 1 does not agree on the transcript");
 }
 
+TEST_CASE("the errors name two partners of an odd host, even if only one other host got its lock") {
+  const std::vector<Member> seats{{0, "odd"}, {1, "b"}, {2, "c"}};
+  Evidence evidence(seats, 0);
+  evidence.double_grants() = {{LockKind::kFlock, 1, 0}, {LockKind::kFlock, 2, 0}, {LockKind::kFlock, 0, 1}};
+  const std::vector<Error> errors = evidence.errors();
+  REQUIRE(errors.size() == 2);
+  CHECK(errors[0].other_rank == 2);
+  CHECK(errors[1].rank == 1);
+}
+
 TEST_CASE("a change of name, boot or capability in a renewal is a failure") {
   Observation changed = seen_on("b", 2);
   SECTION("name") { changed.name = "c"; }
