@@ -31,6 +31,8 @@ for name in "${!options[@]}"; do
   mounts+="; mount -t nfs -o ${options[$name]},nosharecache,retry=0 hub:$path /mnt/$name"
 done
 
+nfsdcld_watches() { grep -qs '^inotify wd' "/proc/$(pgrep -nx nfsdcld)/fdinfo/"*; }
+
 if ! mountpoint -q /proc/fs/nfsd; then
   mkdir -p "$share"
   for name in "${!options[@]}"; do mkdir -p "/mnt/$name"; done
@@ -42,7 +44,9 @@ if ! mountpoint -q /proc/fs/nfsd; then
   # Version 4 lets clients reclaim their locks after a restart only if nfsdcld remembers them.
   mkdir /run/rpc_pipefs
   mount -t rpc_pipefs none /run/rpc_pipefs
-  nfsdcld --pipefsdir /run/rpc_pipefs
+  nice -n -20 nfsdcld --pipefsdir /run/rpc_pipefs
+  # A starting server gives it one second to answer, so it must be watching for the server's pipe by then.
+  retry 60 nfsdcld_watches
   echo 10 >/proc/sys/fs/nfs/nlm_grace_period
 fi
 if [[ $(</proc/fs/nfsd/threads) == 0 ]]; then
