@@ -1,0 +1,86 @@
+"""Has the built program write the fixtures of a release into a folder. README.md says how to call it."""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from harness import BINARY, MPIEXEC, PROGRESS, ROOT, Fault, Job
+from harness.campaign import seed_folder, shelf
+from harness.faults import preload, pretend_hosts
+from harness.job import LOOPBACK
+
+RUN = ["run", "-i", "seeds", "-o", "out", "--max-idle", "0"]
+TARGET = ["--", "./target", "@@"]
+
+
+def launch(name, *arguments, ranks=4, hosts=2, faults=()):
+    launcher = [MPIEXEC, "-n", ranks]
+    for variable, value in preload([*pretend_hosts(hosts, ranks), *faults], tempfile.gettempdir()).items():
+        launcher += ["-genv", variable, value]
+    metrics = f"{name}.jsonl"
+    return Job([*launcher, BINARY, "--metrics", metrics, *arguments], env=LOOPBACK, metrics=metrics)
+
+
+def write_json(path, content):
+    path.write_text(json.dumps(content, indent=2) + "\n")
+
+
+def runs():
+    return sorted(Path("runs.log").read_text().split())
+
+
+def freeze_campaign(folder):
+    shutil.copy(folder / "target", ".")
+    seed_folder(Path(), "0")
+    launch("campaign", *RUN, "--max-runs", 3, *TARGET, ranks=2, hosts=1).finish(0)
+    # The hang lasts long enough for a progress record.
+    second = launch("campaign", *RUN, "-t", 6, "--max-runs", 15, *TARGET)
+    before = second.finish(0)["work"]
+    assert second.records(PROGRESS)
+    assert all(before[count] for count in ("queued", "crashes", "hangs", "set_aside")), before
+    done = runs()
+    assert len(set(done)) == len(done) == before["runs"]
+    for name in ("seeds", "out"):
+        shutil.copytree(name, folder / name)
+    empty = [str(path) for path in Path("out").rglob("*") if path.is_dir() and not any(path.iterdir())]
+
+    after = launch("finished", *RUN, *TARGET).finish(0)["work"]
+    write_json(folder / "expected.json", {
+        "command": RUN + TARGET, "empty_folders": empty, "done": done, "work_before": before,
+        "work_after": after,
+        "shelves": {name: sorted(shelf(name)) for name in ("out", "out/crashes", "out/hangs")}})
+
+
+def freeze_records(folder):
+    Path("shared").mkdir()
+    launch("passed-watch", "shared", "--interval", "50ms", "--generations", 2).finish(0)
+    launch("failed-start", "shared", faults=[Fault("domain")]).finish(65)
+    drift = Fault("domain", armed=False)
+    job = launch("failed-renewal", "shared", "--interval", 0.5, faults=[drift])
+    job.wait_generation(1)
+    drift.arm()
+    job.finish(70)
+    launch("check", "check", "shared").finish(0)
+
+    folder.mkdir()
+    for name in ("passed-watch", "failed-start", "failed-renewal", "check", "campaign"):
+        path = Path(shutil.copy(f"{name}.jsonl", folder))
+        status = subprocess.run([BINARY, "status", "--json", path], capture_output=True)
+        assert not status.stderr
+        write_json(path.with_suffix(".status.json"),
+                   {"exit_code": status.returncode, "output": json.loads(status.stdout)})
+
+
+def main(release):
+    freeze_campaign(release / "campaign")
+    freeze_records(release / "records")
+    (release / "schemas").mkdir()
+    for schema in ROOT.glob("config/*.schema.json"):
+        shutil.copy(schema, release / "schemas")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
