@@ -31,7 +31,7 @@ program = executable(
   'src/cli/main.cpp',
   cpp_args: '-DMPID_VERSION="@0@"'.format(meson.project_version()),
   install: true,
-  dependencies: [cli, guard, node, process],
+  dependencies: [layer['cli'], layer['runtime']],
 )
 
 subdir('config')

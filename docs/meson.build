@@ -1,7 +1,10 @@
 install_man('symcc-mpid.1')
 
-# `ninja -C build reference` brings these three in step with the settings table.
+# `ninja -C build reference` brings these in step with the tables of settings, guarantees and applications.
 run_target(
   'reference',
-  command: [settings_reference, files('settings.md', 'symcc-mpid.1', '../config/settings.env')],
+  command: [
+    settings_reference,
+    files('settings.md', 'symcc-mpid.1', '../config/settings.env', 'guarantees.md', 'applications.md'),
+  ],
 )

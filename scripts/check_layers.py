@@ -5,9 +5,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-ROWS = [["cli"], ["node"], ["report"], ["mpi", "storage", "process"], ["proof", "campaign"], ["base"]]
+ROWS = [["cli"], ["runtime"], ["mpi", "lockfs", "store"], ["os"], ["guard"], ["job", "report"],
+        ["proof", "campaign"], ["base"]]
 DEPTH = {layer: depth for depth, row in enumerate(ROWS) for layer in row}
-PURE = {"proof", "campaign", "base"}
+PURE = {layer for layer, depth in DEPTH.items() if depth > DEPTH["os"]}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 # Standard headers for files, clocks, signals and threads; and C headers, bar hashing and formatting.
@@ -15,7 +16,10 @@ IMPURE_HEADER = re.compile(r"cstdio|csignal|ctime|condition_variable|filesystem|
                            r"|(shared_)?mutex|thread|(?!sodium|spdlog/fmt/|fmt/).*\.h")
 # A broken invariant is reported on the way to abort().
 EXEMPT = {Path("src/base/ensure.cpp")}
+# Cores need the numbers of signals.
+EXEMPT_INCLUDES = {(Path("include/base/process.hpp"), "csignal")}
 CLOCK_READING = re.compile(r"[cC]lock::now\b")
+MONOTONIC_READING = re.compile(r"steady_clock::now\b")
 
 
 def include_fault(layer: str, header: str) -> str | None:
@@ -41,10 +45,12 @@ def faults(root: Path, path: Path) -> Iterator[str]:
         if include := INCLUDE.match(line):
             if include[1] == "mpi.h" and name.parts[:2] != ("src", "mpi"):
                 yield f"{name}:{number}: mpi.h belongs under src/mpi"
-            elif fault := include_fault(layer, include[1]):
+            elif (name, include[1]) not in EXEMPT_INCLUDES and (fault := include_fault(layer, include[1])):
                 yield f"{name}:{number}: {fault}"
         elif layer in PURE and CLOCK_READING.search(line):
             yield f"{name}:{number}: {layer} may not read a clock"
+        elif layer != "os" and MONOTONIC_READING.search(line):
+            yield f"{name}:{number}: time limits use read_clock(), which allows for suspension"
 
 
 def main() -> int:

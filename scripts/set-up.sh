@@ -13,7 +13,10 @@ declare -A PACKAGES=(
   # Servers, which only ever run inside the lab. `prometheus` is there for promtool.
   [lab]="iproute2 socat glusterfs-server glusterfs-client moosefs-master moosefs-chunkserver moosefs-client
          bindfs sshfs openssh-sftp-server slurmctld slurmd slurm-client munge user-mode-linux
-         nfs-kernel-server nfs-common kmod busybox-static prometheus"
+         nfs-kernel-server nfs-common kmod ceph-mon ceph-osd ceph-mds ceph-fuse samba prometheus"
+  # The file systems that only `scripts/test --lab --long` mounts.
+  [lab-long]="nfs-ganesha nfs-ganesha-vfs diod gfs2-utils corosync dlm-controld ocfs2-tools radosgw s3fs curl"
+  [applications]="python3-h5py-serial python3-filelock git"
   [lint]="git clang-format clang-tidy shellcheck flake8 mypy"
   [deb]="dpkg-dev"
 )
@@ -34,7 +37,7 @@ apt_install_without_starting() (
     -o DPkg::Lock::Timeout=300 "$@" >/dev/null
 )
 
-# install_packages GROUP...: installs what is missing of build, test, lab and lint. Needs root only then.
+# install_packages GROUP...: installs what is missing of those groups of PACKAGES. Needs root only then.
 install_packages() {
   local group package missing=()
   if command -v dpkg-query >/dev/null; then

@@ -1,10 +1,61 @@
-# One library for each layer, from the bottom up. Each links only what it may use.
-subdir('base')
-subdir('proof')
-subdir('campaign')
-subdir('storage')
-subdir('mpi')
-subdir('process')
-subdir('report')
-subdir('node')
+# One library for each folder, from the bottom up: what it may use, and its sources.
+# guard's default launcher is the one that belongs to the MPI library: plain `mpiexec` may be another MPI's.
+mpiexec = mpich.get_variable(pkgconfig: 'exec_prefix') / 'bin/mpiexec.hydra'
+layers = [
+  ['base', [], [fmt, sodium], ['digest', 'ending', 'ensure', 'guarantee', 'text']],
+  ['proof', ['base'], [], [
+    'applications', 'assessment', 'audit', 'census', 'config', 'coordinator', 'data_scripts', 'evidence', 'experiment',
+    'experiments', 'fresh_lock_diagnosis', 'killed_holder', 'litmus', 'lock_scripts', 'name_scripts', 'observation',
+    'participant', 'phase_barrier', 'renewal_schedule', 'ring', 'roll_call', 'task', 'topology', 'trial',
+  ]],
+  ['campaign', ['base'], [], [
+    'commit_tracker', 'config', 'coordinator', 'dispatcher', 'journal_format', 'master', 'outputs', 'quiescence',
+    'recovery', 'run', 'shard', 'store', 'target',
+  ]],
+  ['job', ['proof', 'campaign'], [], [
+    'cleanup', 'exit_cause', 'messages', 'observer', 'rank_core', 'rank_tree', 'roles', 'root', 'workload',
+  ]],
+  ['report', ['proof'], [json], [
+    'audit_json', 'audit_text', 'findings', 'guarantee_cures', 'guarantee_table', 'json_parts', 'lock_cures', 'situation',
+    'hints', 'job_state', 'lock_table', 'suspect_host', 'record_json', 'record_stream', 'reporter', 'schedule_view',
+    'start_summary', 'status_export', 'status_text', 'wording',
+  ]],
+  ['guard', ['job', 'report'], [], ['core', 'daemon']],
+  ['os', ['base'], [threads], [
+    'blocking_worker', 'call_trace', 'clock', 'entropy', 'environment', 'file', 'keeper', 'keeper_protocol',
+    'record_file', 'spawn', 'supervisor',
+  ]],
+  ['lockfs', ['os', 'proof'], [], ['lock_process', 'mount_table', 'probe', 'scratch_disk', 'shared_mapping']],
+  ['store', ['os', 'job'], [], ['corpus', 'folder_store', 'journal', 'seeds', 'state_folder', 'workspace']],
+  ['mpi', ['os', 'job'], [], ['bootstrap', 'launcher', 'transport', 'version']],
+  ['runtime', ['mpi', 'lockfs', 'store', 'guard'], [spdlog], [
+    'disk_workers', 'guard_loop', 'inbox', 'log', 'rank_loop', 'rank_main', 'recorder', 'runner', 'store_workers',
+  ]],
+  # Only main.cpp uses runtime, so the tests of cli and the reference pages build without the daemon.
+  ['cli', ['report', 'os'], [spdlog], [
+    'arguments', 'command_line', 'console', 'help', 'schedule', 'settings_table', 'status', 'value_readers', 'values',
+  ]],
+]
+private_needs = {'mpi': [mpich], 'cli': [cli11]}
+
+layer = {}
+foreach row : layers
+  needs = row[2]
+  foreach lower : row[1]
+    needs += layer[lower]
+  endforeach
+  sources = []
+  foreach stem : row[3]
+    sources += row[0] / stem + '.cpp'
+  endforeach
+  library = static_library(
+    'mpid-' + row[0],
+    sources,
+    cpp_args: ['-DMPICH_SKIP_MPICXX', '-DMPID_MPIEXEC="@0@"'.format(mpiexec)],
+    include_directories: headers,
+    dependencies: [needs, private_needs.get(row[0], [])],
+  )
+  layer += {row[0]: declare_dependency(link_with: library, include_directories: headers, dependencies: needs)}
+endforeach
+
 subdir('cli')

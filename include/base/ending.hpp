@@ -6,9 +6,10 @@
 #include <string>
 #include <string_view>
 #include <tuple>
+#include <vector>
 
+#include "base/guarantee.hpp"
 #include "base/ids.hpp"
-#include "base/lock_kind.hpp"
 
 namespace mpid {
 
@@ -40,8 +41,9 @@ enum class Category : std::uint8_t {
   kLeaseLost,
   kTarget,
   kInterrupted,
+  kBrokenGuarantee,
 };
-constexpr Category last_of(Category /*unused*/) { return Category::kInterrupted; }
+constexpr Category last_of(Category /*unused*/) { return Category::kBrokenGuarantee; }
 
 struct Error {
   Stage stage = Stage::kRunning;
@@ -54,11 +56,22 @@ struct Error {
   std::string detail{};
   /// The other party, such as the holder of a lock that `rank` was granted too. Either mount may be at fault.
   std::optional<Rank> other_rank{};
+  std::optional<Guarantee> guarantee{};  ///< The one whose experiment met it, unless that was the litmus.
 
   bool operator==(const Error&) const = default;
   auto fields() {
-    return std::tie(stage, category, generation, rank, host, lock_kind, error_number, detail, other_rank);
+    return std::tie(stage, category, generation, rank, host, lock_kind, error_number, detail, other_rank,
+                    guarantee);
   }
+};
+
+/// Asks for the end of the job. Any rank may ask, and the root decides.
+struct StopRequest {
+  StopReason reason = StopReason::kFailure;
+  std::vector<Error> errors{};  ///< Root cause first. None for a planned stop.
+
+  static StopRequest after(Error failure) { return {StopReason::kFailure, {std::move(failure)}}; }
+  auto fields() { return std::tie(reason, errors); }
 };
 
 /// The exit code of a job whose root cause is `cause`.

@@ -1,4 +1,4 @@
-// An assertion that stays on in every build: a daemon with a broken invariant must not vouch for anything.
+// An assertion that stays on in every build: a daemon with a broken invariant must not report a proof.
 #pragma once
 
 #include <string_view>

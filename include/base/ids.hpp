@@ -1,4 +1,4 @@
-// The numbers by which the ranks of a job name each other and their proofs.
+// The numbers that identify ranks and generations.
 #pragma once
 
 #include <cstdint>

@@ -23,7 +23,7 @@ constexpr bool is_refusal(int error_number) { return error_number == EAGAIN || e
 
 /// Whether a lock call's errno means that the mount offers no such locks.
 constexpr bool is_unsupported(int error_number) {
-  constexpr int kKernelNotSupported = 524;  // ENOTSUPP, which is the kernel's own but leaks from Cray DVS.
+  constexpr int kKernelNotSupported = 524;  // ENOTSUPP is internal to the kernel, but Cray DVS returns it.
   return error_number == ENOSYS || error_number == ENOLCK || error_number == EOPNOTSUPP ||
          error_number == EINVAL || error_number == kKernelNotSupported;
 }

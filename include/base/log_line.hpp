@@ -1,4 +1,4 @@
-// A line for people, as a value, so that code which may not write can still say something.
+// A log line as a value, so that a core, which does no I/O, can return it as an action.
 #pragma once
 
 #include <cstdint>

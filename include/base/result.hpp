@@ -1,9 +1,14 @@
-// A value, or the expected failure that took its place.
+// A value, or the expected failure that took its place. `if (result)` always means success.
+//
+// There are two types of failure: an IoError is a system call that failed, and an Error is a reason why the
+// job fails.
 #pragma once
 
+#include <string>
 #include <utility>
 #include <variant>
 
+#include "base/ending.hpp"
 #include "base/ensure.hpp"
 
 namespace mpid {
@@ -11,7 +16,7 @@ namespace mpid {
 /// The value of an operation that has nothing to return but its success.
 struct Done {};
 
-template <typename Value, typename Failure>
+template <typename Value, typename Failure = Error>
 class [[nodiscard]] Result {
  public:
   Result(Value value) : state_(std::in_place_index<0>, std::move(value)) {}
@@ -34,5 +39,20 @@ class [[nodiscard]] Result {
 
   std::variant<Value, Failure> state_;
 };
+
+struct IoError {
+  std::string call;
+  std::string subject;
+  int number = 0;
+
+  /// "fsync(journal): Input/output error (errno 5)"
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] Error as(Category category) const {
+    return {.category = category, .error_number = number, .detail = text()};
+  }
+};
+
+template <typename Value>
+using Io = Result<Value, IoError>;
 
 }  // namespace mpid

@@ -1,4 +1,4 @@
-// Bounded text: what one rank may say to another, and to a log, about something outside our control.
+// Limits outside text, such as paths and error messages, before it goes into a message or the log.
 #pragma once
 
 #include <cstddef>

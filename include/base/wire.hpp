@@ -1,7 +1,7 @@
 // The encoding of messages between ranks: big-endian numbers, and a length before whatever varies in size.
 //
 // A struct takes part by listing its members, `auto fields() { return std::tie(a, b); }`, and an enum by
-// naming its end, `constexpr Kind last_of(Kind) { return Kind::kLast; }`. Decoding trusts nothing: it
+// naming its last value, `constexpr Kind last_of(Kind) { return Kind::kLast; }`. Decoding trusts nothing: it
 // rejects values out of range, lengths beyond the input, and bytes left over.
 #pragma once
 
@@ -29,6 +29,12 @@ concept Enum = std::is_enum_v<T>;
 
 template <typename T>
 concept Empty = std::is_empty_v<T>;
+
+/// Whether `Fields` initialise every member of a T. It catches a member that `fields()` forgot.
+template <typename T, typename... Fields>
+constexpr bool lists_all_members(const std::tuple<Fields&...>* /*fields*/) {
+  return (requires(Fields... field) { T{field...}; }) && !(requires(Fields... field) { T{field..., {}}; });
+}
 
 class Encoder {
  public:
@@ -67,6 +73,8 @@ class Encoder {
   }
   template <Described T>
   void put(const T& value) {
+    static_assert(lists_all_members<T>(static_cast<decltype(T{}.fields())*>(nullptr)),
+                  "fields() must list every member, in order");
     // One list of fields serves both directions, so it is not const. Here it is only read.
     std::apply([this](const auto&... field) { (this->put(field), ...); }, const_cast<T&>(value).fields());
   }
@@ -109,7 +117,7 @@ class Decoder {
   void get(std::vector<T>& values) {
     static_assert(!Empty<T>, "an element must use input, or a false length could exhaust memory");
     values.clear();
-    for (auto count = next<std::uint32_t>(); count > 0 && sound_; --count) values.push_back(next<T>());
+    for (auto count = next<std::uint32_t>(); count > 0 && valid_; --count) values.push_back(next<T>());
   }
   template <typename... T>
   void get(std::variant<T...>& value) {
@@ -121,7 +129,7 @@ class Decoder {
     std::apply([this](auto&... field) { (this->get(field), ...); }, value.fields());
   }
 
-  [[nodiscard]] bool finished() const { return sound_ && rest_.empty(); }
+  [[nodiscard]] bool finished() const { return valid_ && rest_.empty(); }
 
  private:
   template <typename T>
@@ -132,18 +140,18 @@ class Decoder {
   }
   std::size_t tag(std::size_t highest) {
     const std::size_t value = next<std::uint8_t>();
-    sound_ = sound_ && value <= highest;
-    return sound_ ? value : 0;
+    valid_ = valid_ && value <= highest;
+    return valid_ ? value : 0;
   }
   std::string_view take(std::size_t count) {
-    sound_ = sound_ && count <= rest_.size();
-    const std::string_view taken = rest_.substr(0, sound_ ? count : 0);
+    valid_ = valid_ && count <= rest_.size();
+    const std::string_view taken = rest_.substr(0, valid_ ? count : 0);
     rest_.remove_prefix(taken.size());
     return taken;
   }
 
   std::string_view rest_;
-  bool sound_ = true;
+  bool valid_ = true;
 };
 
 template <typename... T>

@@ -1,30 +1,26 @@
 // What a master's core asks of its rank, and the events that answer it.
 #pragma once
 
-#include <variant>
-#include <vector>
-
+#include "base/core.hpp"
 #include "base/ending.hpp"
-#include "base/ids.hpp"
 #include "base/log_line.hpp"
 #include "base/work_counts.hpp"
 #include "campaign/messages.hpp"
 
 namespace mpid::campaign {
 
-struct Send {
-  Rank to = kRoot;
-  Message message;
-};
+using Send = mpid::Send<Message>;
 struct Received {
   Rank from = kRoot;
   Message message;
 };
 
+// Requests to the store, each with the event that answers it. An Error may answer any of them.
+
 /// The root takes the job lock and a fence, and reads the state. Any number of Inventory events answer, and
-/// then one Claimed.
-struct Claim {};
-struct Claimed {
+/// then one Recovered.
+struct Recover {};
+struct Recovered {
   Fence fence = 0;
   WorkCounts history{};       ///< What all journals add up to.
   bool target_known = false;  ///< An earlier start journalled runs of this very target.
@@ -44,11 +40,11 @@ struct FenceSeen {
 
 /// Makes inputs durable. Several batches may be under way at once.
 struct Publish {
-  Shelf shelf = Shelf::kCorpus;
+  Bucket bucket = Bucket::kCorpus;
   std::vector<Input> inputs;
 };
 struct Published {
-  Shelf shelf = Shelf::kCorpus;
+  Bucket bucket = Bucket::kCorpus;
   std::vector<Digest> hashes;
 };
 
@@ -59,6 +55,7 @@ struct Load {
 struct Loaded {
   std::vector<Input> inputs;
   std::vector<Digest> unusable;  ///< Gone, altered or too large.
+  std::vector<std::string> warnings;
 };
 
 /// Appends to the journal, and syncs it.
@@ -73,24 +70,23 @@ struct SeedsFound {
   std::vector<Input> seeds;
   std::uint64_t too_large = 0;
   bool complete = false;  ///< The scan has reached its end, and the next starts afresh.
+  std::vector<std::string> warnings;
 };
 
-struct Finish {
-  StopReason reason = StopReason::kIdle;
-};
+using StoreRequest = std::variant<Recover, Join, Heartbeat, Publish, Load, Append, ScanSeeds>;
 
-struct Tick {};
-/// A litmus is about to begin.
+/// A generation of the proof is about to begin, so the master starts a heartbeat.
 struct RenewLease {};
-struct Stop {
+/// The job is ending: hand out nothing more. After a failure the locks cannot be trusted, so nothing more is
+/// written either.
+struct WindDown {
   bool failed = false;
 };
 
-using Action =
-    std::variant<Send, Claim, Join, Heartbeat, Publish, Load, Append, ScanSeeds, Finish, Error, LogLine>;
+using Action = std::variant<Send, StoreRequest, StopRequest, LogLine>;
 using Actions = std::vector<Action>;
 
-using Event = std::variant<Tick, Received, Inventory, Claimed, Joined, FenceSeen, Published, Loaded, Appended,
-                           SeedsFound, RenewLease, Stop>;
+using Event = std::variant<Tick, Received, Inventory, Recovered, Joined, FenceSeen, Published, Loaded,
+                           Appended, SeedsFound, RenewLease, WindDown, Error>;
 
 }  // namespace mpid::campaign

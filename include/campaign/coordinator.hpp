@@ -1,43 +1,45 @@
-// The root's part in a campaign: it deals out the old state, keeps the limits, and decides when it is over.
+// The root's part in a campaign: it distributes the recovered corpus, enforces the limits, and decides when
+// the campaign is over.
 #pragma once
 
 #include <map>
 
-#include "campaign/plan.hpp"
+#include "campaign/config.hpp"
 #include "campaign/quiescence.hpp"
 
 namespace mpid::campaign {
 
-class Coordinator {
+class CampaignCoordinator {
  public:
-  explicit Coordinator(const Plan& plan) : plan_(plan), vote_(plan.ownership.masters()) {}
+  explicit CampaignCoordinator(const MasterConfig& config)
+      : config_(config), vote_(config.ownership.masters()) {}
 
-  void deal(const Inventory& inventory, Actions& out) const;
-  void begin(const Claimed& claimed, Actions& out);
+  void distribute(const Inventory& inventory, Actions& out) const;
+  void begin(const Recovered& recovered, Actions& out);
   void grant(Rank to, const AskRuns& ask, Actions& out);
-  void hear(Rank from, const Status& status, Instant now, Actions& out);
+  void receive(Rank from, const MasterStatus& status, Instant now, Actions& out);
   void advance(Instant now, Actions& out);
-  [[nodiscard]] Instant next_turn() const { return over_ ? kNever : vote_.next_proposal(patience()); }
+  [[nodiscard]] Instant next_tick() const { return over_ ? kNever : vote_.next_proposal(idle_time()); }
 
-  void call_off_vote(Instant now) { vote_.call_off(now); }
+  void cancel_vote(Instant now) { vote_.cancel(now); }
   [[nodiscard]] bool vote_open() const { return !over_ && vote_.open(); }
   /// The job is ending for another reason, so there is nothing left to decide.
-  void retire() { over_ = true; }
+  void halt() { over_ = true; }
 
  private:
-  [[nodiscard]] Seconds patience() const;
-  [[nodiscard]] Action conclusion() const;
-  void announce_fertile(Actions& out);
+  [[nodiscard]] Seconds idle_time() const;
+  [[nodiscard]] StopRequest stop_request() const;
+  void confirm_target(Actions& out);
 
-  const Plan& plan_;
+  const MasterConfig& config_;
   Quiescence vote_;
-  std::map<Rank, std::uint64_t> shares_;
+  std::map<Rank, std::uint64_t> shard_sizes_;
   std::uint64_t corpus_ = 0;
   std::optional<std::uint64_t> runs_left_;
-  bool starved_ = false;
+  bool out_of_runs_ = false;
   bool resumed_ = false;
-  bool fertile_ = false;
-  std::string remark_;
+  bool target_confirmed_ = false;
+  std::string no_output_reason_;
   bool over_ = false;
 };
 

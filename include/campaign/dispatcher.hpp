@@ -4,29 +4,29 @@
 #include <deque>
 #include <map>
 
-#include "campaign/plan.hpp"
-#include "campaign/share.hpp"
+#include "campaign/config.hpp"
+#include "campaign/shard.hpp"
 
 namespace mpid::campaign {
 
 class Dispatcher {
  public:
-  Dispatcher(const Plan& plan, Share& share);
+  Dispatcher(const MasterConfig& config, Shard& shard);
 
   void dispatch(Actions& out);
   void loaded(Loaded batch);
   void granted(const GrantRuns& grant);
   void reported(Rank worker, const Digest& input);
-  /// That worker gets nothing more.
+  /// Queues the input again. The worker is stopping, so it gets no more inputs.
   void returned(Rank worker, const Digest& input);
 
   [[nodiscard]] std::size_t busy_workers() const;
-  /// Whether inputs are left that the limit on runs will never admit.
-  [[nodiscard]] bool starved() const { return refused_ && permits_ == 0; }
+  /// Whether the limit on runs is used up while inputs still wait.
+  [[nodiscard]] bool out_of_runs() const { return refused_ && permits_ == 0; }
   [[nodiscard]] bool idle() const;
 
  private:
-  struct Worker {
+  struct WorkerQueue {
     std::vector<Digest> assigned;
     bool retired = false;
   };
@@ -34,8 +34,8 @@ class Dispatcher {
   void hand_out(Actions& out);
   void read_ahead(Actions& out);
 
-  Share& share_;
-  std::map<Rank, Worker> workers_;
+  Shard& shard_;
+  std::map<Rank, WorkerQueue> workers_;
   std::vector<Digest> loading_;
   std::deque<Input> ready_;
   std::size_t ready_bytes_ = 0;

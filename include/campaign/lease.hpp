@@ -1,8 +1,9 @@
-// A master's right to work on its share. It lasts one TTL from the start of the last good heartbeat.
+// A master's right to work on its shard. It lasts one TTL from the start of the last good heartbeat.
 #pragma once
 
 #include <optional>
 
+#include "base/ensure.hpp"
 #include "base/time.hpp"
 
 namespace mpid::campaign {
@@ -11,24 +12,25 @@ class Lease {
  public:
   explicit Lease(Seconds ttl) : ttl_(ttl) {}
 
-  void begin_heartbeat(Instant now) { beating_since_ = now; }
+  void begin_heartbeat(RealInstant now) { heartbeat_began_ = now; }
   /// The fence may have been read at any moment of the heartbeat, so only its start can be relied on.
   void complete_heartbeat() {
-    renewed_at_ = beating_since_;
-    beating_since_.reset();
+    ensure(heartbeat_pending(), "only a heartbeat that has begun completes");
+    renewed_at_ = heartbeat_began_;
+    heartbeat_began_.reset();
   }
 
-  [[nodiscard]] bool beating() const { return beating_since_.has_value(); }
+  [[nodiscard]] bool heartbeat_pending() const { return heartbeat_began_.has_value(); }
   [[nodiscard]] bool granted() const { return renewed_at_.has_value(); }
-  [[nodiscard]] Instant next_heartbeat() const {
-    return granted() && !beating() ? *renewed_at_ + ttl_ / 3 : kNever;
+  [[nodiscard]] RealInstant next_heartbeat() const {
+    return granted() && !heartbeat_pending() ? *renewed_at_ + ttl_ / 3 : kRealNever;
   }
-  [[nodiscard]] Instant expiry() const { return granted() ? *renewed_at_ + ttl_ : kNever; }
+  [[nodiscard]] RealInstant expiry() const { return granted() ? *renewed_at_ + ttl_ : kRealNever; }
 
  private:
   Seconds ttl_;
-  std::optional<Instant> renewed_at_;
-  std::optional<Instant> beating_since_;
+  std::optional<RealInstant> renewed_at_;
+  std::optional<RealInstant> heartbeat_began_;
 };
 
 }  // namespace mpid::campaign

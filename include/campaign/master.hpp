@@ -3,26 +3,26 @@
 
 #include <optional>
 
+#include "campaign/commit_tracker.hpp"
 #include "campaign/coordinator.hpp"
 #include "campaign/dispatcher.hpp"
 #include "campaign/lease.hpp"
-#include "campaign/ledger.hpp"
-#include "campaign/share.hpp"
+#include "campaign/shard.hpp"
 
 namespace mpid::campaign {
 
 class Master {
  public:
-  explicit Master(Plan plan);
+  explicit Master(MasterConfig config);
   Master(const Master&) = delete;
   Master& operator=(const Master&) = delete;
 
   /// The first event starts it. No action is a Send to this master itself.
-  [[nodiscard]] Actions handle(Event event, Instant now);
+  [[nodiscard]] Actions handle(Event event, Now now);
   /// When a Tick is needed at the latest.
-  [[nodiscard]] Instant next_turn() const;
+  [[nodiscard]] Instant next_tick(Now now) const;
 
-  [[nodiscard]] bool heartbeat_under_way() const { return !failed_ && lease_.beating(); }
+  [[nodiscard]] bool heartbeat_under_way() const { return !failed_ && lease_.heartbeat_pending(); }
   [[nodiscard]] bool vote_open() const { return coordinator_ && coordinator_->vote_open(); }
   [[nodiscard]] bool stopped() const;
   [[nodiscard]] std::optional<WorkCounts> counts() const;
@@ -30,43 +30,45 @@ class Master {
  private:
   void apply(Event event, Instant now, Actions& out);
   void receive(Rank from, Message message, Instant now, Actions& out);
-  void take_report(Rank worker, Report report, Actions& out);
+  void take_report(Rank worker, RunReport report, Actions& out);
   void take_seeds(SeedsFound found, Instant now, Actions& out);
   void halt();
-  void lose_lease(std::string detail, Actions& out);
+  void fail(Error error, Actions& out);
+  void fail_if_lease_expired(Actions& out);
 
   /// Starts whatever the state now allows.
   void advance(Instant now, Actions& out);
-  void begin_heartbeat(Instant now, Actions& out);
-  void tell_root(Instant now, Actions& out);
+  void begin_heartbeat(Actions& out);
+  void send_status(Instant now, Actions& out);
 
   [[nodiscard]] bool stopping() const { return give_up_at_ != kNever; }
   [[nodiscard]] bool idle() const;
-  [[nodiscard]] bool root_needs_news() const;
+  [[nodiscard]] bool status_changed() const;
   [[nodiscard]] Instant next_scan() const;
 
-  Plan plan_;
-  Share share_;
-  Dispatcher dispatcher_{plan_, share_};
-  Ledger ledger_{plan_};
-  Lease lease_{plan_.lease_ttl};
-  std::optional<Coordinator> coordinator_;
+  MasterConfig config_;
+  Shard shard_;
+  Dispatcher dispatcher_{config_, shard_};
+  CommitTracker commits_{config_};
+  Lease lease_{config_.settings.lease_ttl};
+  std::optional<CampaignCoordinator> coordinator_;
 
+  Now now_;  // Of the last event.
   bool started_ = false;
   std::optional<Fence> fence_;
   std::vector<std::pair<Rank, Offer>> early_offers_;
-  WorkCounts carried_;  ///< What this start's journal does not show: earlier starts, and unusable files.
+  WorkCounts base_counts_;  ///< What this start's journal does not show: earlier starts, and unusable files.
   std::uint64_t findings_ = 0;
 
-  Instant scan_at_ = kNever;  ///< Never while a scan is under way, or on a master other than the root.
+  Instant scan_at_ = kNever;  ///< kNever during a scan, and on every master but the root.
   Instant scan_began_{};
   bool seeds_pending_ = false;  ///< The first scan, or one that has found a seed, is not at its end.
 
   std::optional<Instant> idle_since_;
-  std::uint64_t busy_spells_ = 0;
+  std::uint64_t busy_periods_ = 0;  ///< How often this master has gone from idle to busy.
   std::optional<std::uint64_t> poll_;
-  Status told_;
-  Instant quiet_until_{};
+  MasterStatus last_status_;
+  Instant next_status_at_{};
 
   Instant give_up_at_ = kNever;  ///< In a planned stop, the end of waiting for other ranks.
   bool gave_up_ = false;

@@ -9,21 +9,21 @@
 
 namespace mpid::campaign {
 
-/// Master to worker. A Report or a Returned answers it.
+/// Master to worker. A RunReport or a Returned answers it.
 struct Assign {
   Input input{};
 
   auto fields() { return std::tie(input); }
 };
 
-struct Report {
-  Input input{};  ///< Without its content, unless the end of the run puts it on another shelf.
+struct RunReport {
+  Input input{};  ///< Without its content, unless it must be stored in another bucket.
   RunEnd end = RunEnd::kExited;
   std::vector<Input> outputs{};
   bool wrote = false;    ///< The target left something in its output folder, usable or not.
-  std::string remark{};  ///< Why the input is set aside, or else the likely reason why nothing was written.
+  std::string reason{};  ///< Why the input is set aside, or else the likely reason why nothing was written.
 
-  auto fields() { return std::tie(input, end, outputs, wrote, remark); }
+  auto fields() { return std::tie(input, end, outputs, wrote, reason); }
 };
 
 /// The worker is stopping, and has not finished this input.
@@ -36,10 +36,10 @@ struct Returned {
 /// A master to the owner of these inputs. Stored answers it, once every one of them is durable.
 struct Offer {
   std::uint64_t ticket = 0;
-  Shelf shelf = Shelf::kCorpus;
+  Bucket bucket = Bucket::kCorpus;
   std::vector<Input> inputs{};
 
-  auto fields() { return std::tie(ticket, shelf, inputs); }
+  auto fields() { return std::tie(ticket, bucket, inputs); }
 };
 
 struct Stored {
@@ -57,14 +57,14 @@ struct Inventory {
 };
 
 /// Root to every master, after the last Inventory.
-struct Begin {
+struct BeginCampaign {
   Fence fence = 0;
 
   auto fields() { return std::tie(fence); }
 };
 
 /// Root to every master: the target is known to write outputs, so a run without any counts as done.
-struct Fertile {};
+struct TargetConfirmed {};
 
 /// Under a limit on runs, a master asks the root before it hands inputs out.
 struct AskRuns {
@@ -80,7 +80,7 @@ struct GrantRuns {
   auto fields() { return std::tie(count); }
 };
 
-/// Root to every master: one phase of a vote.
+/// Root to every master: one pass of a vote.
 struct Poll {
   std::uint64_t id = 0;
 
@@ -88,19 +88,21 @@ struct Poll {
 };
 
 /// Master to root, in answer to a Poll or when something changes that the root waits for.
-struct Status {
+struct MasterStatus {
   std::optional<std::uint64_t> poll{};
   std::optional<Seconds> idle_for{};
-  std::uint64_t busy_spells = 0;
+  std::uint64_t busy_periods = 0;  ///< How often it has gone from idle to busy.
   std::uint64_t corpus = 0;
-  bool starved = false;  ///< It has inputs that the limit on runs leaves out.
-  bool fertile = false;
-  std::string remark{};  ///< That of a run that wrote nothing, until one writes something.
+  bool out_of_runs = false;  ///< The limit on runs is used up, and it still has inputs.
+  bool target_confirmed = false;
+  std::string reason{};  ///< Why a run wrote nothing. Empty once the target is confirmed.
 
-  auto fields() { return std::tie(poll, idle_for, busy_spells, corpus, starved, fertile, remark); }
+  auto fields() {
+    return std::tie(poll, idle_for, busy_periods, corpus, out_of_runs, target_confirmed, reason);
+  }
 };
 
-using Message = std::variant<Assign, Report, Returned, Offer, Stored, Inventory, Begin, Fertile, AskRuns,
-                             GrantRuns, Poll, Status>;
+using Message = std::variant<Assign, RunReport, Returned, Offer, Stored, Inventory, BeginCampaign,
+                             TargetConfirmed, AskRuns, GrantRuns, Poll, MasterStatus>;
 
 }  // namespace mpid::campaign

@@ -1,7 +1,7 @@
-// The root's two-phase vote on whether the whole campaign is at rest.
+// The root's two-pass vote on whether the whole campaign is idle.
 //
 // A master counts as busy until every message of work that it sent is answered. So if all are idle in the
-// first phase, and none has been busy again by the second, then all were idle at one moment between the two,
+// first pass, and none has been busy again by the second, then all were idle at one moment between the two,
 // with nothing in flight that could wake them.
 #pragma once
 
@@ -16,27 +16,27 @@ class Quiescence {
  public:
   explicit Quiescence(const std::vector<Rank>& masters);
 
-  /// Opens a vote if every master seems to have been idle for `patience`.
-  void propose(Seconds patience, Instant now, Actions& out);
-  [[nodiscard]] Instant next_proposal(Seconds patience) const;
+  /// Opens a vote if every master seems to have been idle for `idle_time`.
+  void propose(Seconds idle_time, Instant now, Actions& out);
+  [[nodiscard]] Instant next_proposal(Seconds idle_time) const;
   /// Returns whether this status commits the vote.
-  bool hear(Rank from, const Status& status, Seconds patience, Instant now, Actions& out);
-  void call_off(Instant now);
+  bool receive(Rank from, const MasterStatus& status, Seconds idle_time, Instant now, Actions& out);
+  void cancel(Instant now);
 
-  [[nodiscard]] bool open() const { return phase_ != Phase::kNone; }
+  [[nodiscard]] bool open() const { return pass_ != Pass::kNone; }
 
  private:
-  enum class Phase : std::uint8_t { kNone, kFirst, kSecond };
+  enum class Pass : std::uint8_t { kNone, kFirst, kSecond };
 
-  void poll(Phase phase, Actions& out);
+  void poll(Pass pass, Actions& out);
 
-  std::map<Rank, std::uint64_t> busy_spells_;  ///< Of every master, as told in the first phase.
+  std::map<Rank, std::uint64_t> busy_periods_;  ///< What each master reported in the first pass.
   std::set<Rank> busy_;
-  Instant quiet_since_{};
+  Instant idle_since_{};
   Instant retry_at_{};
-  Phase phase_ = Phase::kNone;
+  Pass pass_ = Pass::kNone;
   std::uint64_t poll_ = 0;
-  std::size_t missing_ballots_ = 0;
+  std::size_t missing_replies_ = 0;
 };
 
 }  // namespace mpid::campaign

@@ -1,9 +1,8 @@
-// SymCC's contract with an instrumented program: how to call one, and what its silence is likely to mean.
+// SymCC's contract with an instrumented program: how to call one, and why it may have written no output.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
+#include "base/process.hpp"
+#include "campaign/config.hpp"
 
 namespace mpid::campaign {
 
@@ -23,6 +22,10 @@ struct RunPaths {
 std::vector<std::string> run_environment(std::vector<std::string> inherited, const RunPaths& paths,
                                          bool concrete);
 
+/// How to start the target on the input at `paths`, of which it uses those that the settings call for.
+Launch target_launch(const CampaignSettings& settings, RunPaths paths,
+                     const std::vector<std::string>& inherited, bool symbolic);
+
 /// Whether a file in the output folder is a note that some forks of SymCC leave beside an output.
 bool is_hint_file(std::string_view name);
 
@@ -40,6 +43,6 @@ struct SilentRun {
 bool failed_to_load(const SilentRun& run);
 
 /// The likely cause and the end of the target's standard error, in one line.
-std::string explain(const SilentRun& run);
+std::string explain_no_output(const SilentRun& run);
 
 }  // namespace mpid::campaign

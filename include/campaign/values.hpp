@@ -29,8 +29,8 @@ inline std::size_t total_bytes(const std::vector<Input>& inputs) {
 }
 
 /// A folder of inputs that are named by their hashes.
-enum class Shelf : std::uint8_t { kCorpus, kCrashes, kHangs, kSetAside };
-constexpr Shelf last_of(Shelf /*unused*/) { return Shelf::kSetAside; }
+enum class Bucket : std::uint8_t { kCorpus, kCrashes, kHangs, kSetAside };
+constexpr Bucket last_of(Bucket /*unused*/) { return Bucket::kSetAside; }
 
 /// Journals store these numbers.
 enum class RunEnd : std::uint8_t {
@@ -43,12 +43,12 @@ enum class RunEnd : std::uint8_t {
 constexpr RunEnd last_of(RunEnd /*unused*/) { return RunEnd::kSetAside; }
 
 /// Where an input belongs after such a run. Every input is in the corpus already.
-constexpr Shelf shelf_for(RunEnd end) {
+constexpr Bucket bucket_for(RunEnd end) {
   switch (end) {
-    case RunEnd::kCrash: return Shelf::kCrashes;
-    case RunEnd::kHang: return Shelf::kHangs;
-    case RunEnd::kSetAside: return Shelf::kSetAside;
-    default: return Shelf::kCorpus;
+    case RunEnd::kCrash: return Bucket::kCrashes;
+    case RunEnd::kHang: return Bucket::kHangs;
+    case RunEnd::kSetAside: return Bucket::kSetAside;
+    default: return Bucket::kCorpus;
   }
 }
 

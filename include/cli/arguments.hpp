@@ -1,4 +1,4 @@
-// Sorts the words of a command line into flags and operands. It judges no value.
+// Splits a command line into flags and operands, without checking their values.
 #pragma once
 
 #include <map>
@@ -20,6 +20,6 @@ struct Arguments {
 };
 
 /// `words` come without the program's name.
-Arguments sort_arguments(const std::vector<std::string>& words);
+Arguments split_arguments(const std::vector<std::string>& words);
 
 }  // namespace mpid

@@ -1,4 +1,4 @@
-// Makes a request of a command line and an environment, by the settings table.
+// Parses the command line and the environment into a Request, as the settings table directs.
 #pragma once
 
 #include <string>

@@ -1,4 +1,4 @@
-// The standard streams of the commands that are no MPI job.
+// Standard output and standard error, for the commands that do not run under MPI.
 #pragma once
 
 #include <string_view>
@@ -11,10 +11,10 @@ bool is_terminal(int descriptor);
 /// Whether text for `descriptor` may have colour: on a terminal, unless NO_COLOR is set.
 bool wants_colour(int descriptor);
 
-/// Writes to standard output. Returns `code`, or 70 after a complaint if the text could not be written.
-[[nodiscard]] int answer(std::string_view text, int code);
+/// Writes to standard output. Returns `code`, or prints an error and returns 70 if the write fails.
+[[nodiscard]] int print_output(std::string_view text, int code);
 
-/// One line on standard error, under the program's name.
-void complain(std::string_view text);
+/// Writes one line to standard error, prefixed with the program's name.
+void print_error(std::string_view text);
 
 }  // namespace mpid

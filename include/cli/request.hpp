@@ -8,19 +8,19 @@
 #include <string_view>
 #include <vector>
 
-#include "node/guard_settings.hpp"
-#include "node/settings.hpp"
+#include "guard/settings.hpp"
+#include "job/settings.hpp"
 #include "report/schedule_view.hpp"
 
 namespace mpid {
 
-enum class Verb : std::uint8_t { kWatch, kCheck, kRun, kGuard, kStatus, kSchedule };
+enum class Verb : std::uint8_t { kWatch, kCheck, kAudit, kRun, kGuard, kStatus, kSchedule };
 
-inline constexpr std::array kAllVerbs{Verb::kWatch, Verb::kCheck,  Verb::kRun,
+inline constexpr std::array kAllVerbs{Verb::kWatch, Verb::kCheck,  Verb::kAudit,   Verb::kRun,
                                       Verb::kGuard, Verb::kStatus, Verb::kSchedule};
 
 constexpr std::string_view name(Verb verb) {
-  constexpr std::array<std::string_view, kAllVerbs.size()> kNames{"watch", "check",  "run",
+  constexpr std::array<std::string_view, kAllVerbs.size()> kNames{"watch", "check",  "audit",   "run",
                                                                   "guard", "status", "schedule"};
   return kNames.at(static_cast<std::size_t>(verb));
 }
@@ -36,7 +36,7 @@ struct Request {
   bool help = false;
   bool version = false;
   bool json = false;
-  Settings settings{};  ///< Beside a problem, whatever could be read.
+  Settings settings{};  ///< Incomplete if there is a `problem`.
   GuardSettings guard{};
   StatusSettings status{};
   Cohort cohort{};                       ///< Without jobs, `schedule` shows one epoch.

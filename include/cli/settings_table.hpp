@@ -20,20 +20,22 @@ struct ValueReader {
 };
 
 struct Setting {
-  std::string_view flag{};  ///< Each of these three may be empty.
+  std::string_view flag{};  ///< `flag`, `letter` and `variable` may each be empty.
   std::string_view letter{};
   std::string_view variable{};
-  std::string_view value{};    ///< The name of the flag's value; empty for a flag that takes none.
-  std::string_view implied{};  ///< What a flag without a value stands for.
-  std::string_view preset{};   ///< The default, which `reader` reads like any other text.
-  std::string_view unset{};    ///< In place of a preset: what holds without the setting, in words.
+  std::string_view value{};          ///< The name of the flag's value; empty for a flag that takes none.
+  std::string_view implied{};        ///< What a flag without a value stands for.
+  std::string_view default_value{};  ///< The default, which `reader` reads like any other text.
+  std::string_view unset{};          ///< Describes the default, if there is no `default_value`.
   std::string_view meaning{};
   ValueReader reader;
 
-  [[nodiscard]] std::string_view default_text() const { return preset.empty() ? unset : preset; }
+  [[nodiscard]] std::string_view default_text() const {
+    return default_value.empty() ? unset : default_value;
+  }
   /// "-t, --timeout TIME"
   [[nodiscard]] std::string synopsis() const;
-  /// The variable, with the value that equals the flag where the flag takes none.
+  /// "NAME", or "NAME=value" with the implied value if the flag takes none.
   [[nodiscard]] std::string variable_synopsis() const;
 };
 
@@ -51,6 +53,7 @@ const std::vector<SettingGroup>& settings_table();
 
 /// The rows that other code must know by name.
 inline constexpr std::string_view kDirectoryFlag = "--output-dir";
+inline constexpr std::string_view kLocksFlag = "--locks";
 inline constexpr std::string_view kMetricsFlag = "--metrics";
 
 }  // namespace mpid

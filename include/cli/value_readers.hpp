@@ -1,4 +1,4 @@
-// The kinds of value in the settings table. Each states its own range, so the words cannot drift from the
+// The kinds of value in the settings table. Each describes its own range, so that the help always matches the
 // check.
 #pragma once
 
@@ -11,22 +11,23 @@
 
 namespace mpid::readers {
 
-/// Puts a value in its place in a request.
+/// Assigns a parsed value to its field of a request.
 template <typename Value>
-using Store = std::function<void(Request&, Value)>;
+using Setter = std::function<void(Request&, Value)>;
 
 inline constexpr std::uint64_t kUnbounded = std::numeric_limits<std::uint64_t>::max();
 
-ValueReader duration(double least, double most, const Store<Seconds>& store);
-ValueReader number(double least, double most, const Store<double>& store);
-ValueReader count(std::uint64_t least, std::uint64_t most, const Store<std::uint64_t>& store);
-ValueReader size(std::uint64_t least, std::uint64_t most, const Store<std::uint64_t>& store);
-ValueReader on_off(const Store<bool>& store);
+ValueReader duration(double least, double most, const Setter<Seconds>& set);
+ValueReader number(double least, double most, const Setter<double>& set);
+ValueReader count(std::uint64_t least, std::uint64_t most, const Setter<std::uint64_t>& set);
+ValueReader size(std::uint64_t least, std::uint64_t most, const Setter<std::uint64_t>& set);
+ValueReader on_off(const Setter<bool>& set);
 /// Stores the path as an absolute one, without touching its file system, which may hang.
-ValueReader path(const Store<std::string>& store);
+ValueReader path(const Setter<std::string>& set);
 
 ValueReader lock_kinds();
 ValueReader requirements();
+ValueReader applications();
 ValueReader epoch();
 ValueReader log_level();
 ValueReader metrics_file();

@@ -14,7 +14,7 @@ namespace mpid {
 std::string_view trimmed(std::string_view text);
 
 /// Trimmed and in lower case.
-std::string folded(std::string_view text);
+std::string normalized(std::string_view text);
 
 /// A finite decimal number.
 std::optional<double> parse_number(std::string_view text);
@@ -27,14 +27,14 @@ std::optional<bool> parse_switch(std::string_view text);
 /// A signal's name, with or without SIG, or its number.
 std::optional<int> parse_signal(std::string_view text);
 
-/// The folded words of a list that commas or blanks separate.
+/// Splits a list at commas and blanks, and normalizes each item.
 std::vector<std::string> list_items(std::string_view text);
 
 /// Splits at blanks outside quotes, and expands nothing. None if a quote stays open.
 std::optional<std::vector<std::string>> shell_words(std::string_view text);
 
-/// The candidate that `word` is a likely slip for.
-std::optional<std::string_view> nearest(std::string_view word,
-                                        const std::vector<std::string_view>& candidates);
+/// The candidate of which `word` is probably a misspelling or an abbreviation, if any.
+std::optional<std::string_view> closest_match(std::string_view word,
+                                              const std::vector<std::string_view>& candidates);
 
 }  // namespace mpid

@@ -1,4 +1,4 @@
-// MPI, from its start to the exit of the process: messages of bytes that never block, and two ways out.
+// Owns MPI from MPI_Init to the exit of the process: non-blocking messages, finalize and abort.
 //
 // There are no collectives, since one silent rank would hang them all. Only the thread that made it may use
 // it.
@@ -9,18 +9,14 @@
 #include <optional>
 #include <string>
 
-#include "base/ids.hpp"
+#include "base/core.hpp"
+#include "base/result.hpp"
 #include "mpi/launcher.hpp"
 
 namespace mpid {
 
-/// Messages wait on their channel until the rank is ready for that part of its life.
-enum class Channel : std::uint8_t { kMuster, kJob, kGoodbye };
-
-struct Incoming {
-  Rank from = kRoot;
-  std::string bytes;
-};
+/// One MPI tag for each stage of a rank's life, so that an early message waits for its stage.
+enum class Channel : std::uint8_t { kBootstrap, kJob, kFinalize };
 
 class Transport {
  public:
@@ -40,25 +36,25 @@ class Transport {
   std::optional<Incoming> receive(Channel channel);
   /// Whether a message is on its way that moves only while this rank polls.
   [[nodiscard]] bool transferring() const;
-  /// The first MPI call that failed since the last time this was asked.
-  std::optional<std::string> take_failure();
+  /// Fails if an MPI call has failed since the last check.
+  Result<Done> check();
 
   /// Every rank calls it with the same code, once the root's output has drained.
-  [[noreturn]] void leave_together(int exit_code);
+  [[noreturn]] void finalize_and_exit(int exit_code);
   /// Ends all ranks.
   [[noreturn]] void abort(int exit_code) const;
 
  private:
-  struct Traffic;
+  struct Transfers;
 
   bool succeeded(int result, const char* call);
-  void say_goodbye();
+  void prepare_to_finalize();
 
   Launcher launcher_ = Launcher::detect();
   Rank rank_ = kRoot;
   int size_ = 1;
-  std::unique_ptr<Traffic> traffic_;
-  std::optional<std::string> failure_;
+  std::unique_ptr<Transfers> transfers_;
+  Result<Done> health_ = Done{};
 };
 
 }  // namespace mpid

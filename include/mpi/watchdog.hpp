@@ -1,31 +1,30 @@
-// Bounds a call that has no time limit of its own.
+// Puts a time limit on an MPI call, which cannot be moved to a BlockingWorker: it must stay on its thread.
 #pragma once
 
 #include <functional>
 #include <future>
 #include <thread>
-#include <utility>
 
-#include "base/time.hpp"
+#include "os/clock.hpp"
 
 namespace mpid {
 
-/// Calls `bite`, on a thread of its own, unless it is destroyed within the limit.
+/// Calls `on_expiry`, on a thread of its own, unless it is destroyed within the limit.
 class Watchdog {
  public:
-  Watchdog(Seconds limit, std::function<void()> bite)
-      : thread_([limit, bite = std::move(bite), called_off = called_off_.get_future()] {
-          if (called_off.wait_for(limit) == std::future_status::timeout) bite();
+  Watchdog(Seconds limit, const std::function<void()>& on_expiry)
+      : thread_([deadline = Deadline(limit), on_expiry, cancelled = cancelled_.get_future()] {
+          while (cancelled.wait_for(RunningClock::kLongestSleep) == std::future_status::timeout) {
+            if (deadline.passed()) return on_expiry();
+          }
         }) {}
   ~Watchdog() {
-    called_off_.set_value();
+    cancelled_.set_value();
     thread_.join();
   }
-  Watchdog(const Watchdog&) = delete;
-  Watchdog& operator=(const Watchdog&) = delete;
 
  private:
-  std::promise<void> called_off_;
+  std::promise<void> cancelled_;
   std::thread thread_;
 };
 

@@ -1,76 +1,122 @@
 // The calls that a proof makes on the file system under test. Any of them may block for ever.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <tuple>
-
-#include "base/lock_kind.hpp"
 #include "proof/observation.hpp"
 
 namespace mpid {
 
 enum class Purpose : std::uint8_t {
-  kRound,    ///< Held at all times, and passed round the ring of hosts.
-  kControl,  ///< One master's own, and always free: a process that is refused this one refuses everything.
-  kFresh,    ///< Made after a double grant, to learn whether new locks still exclude.
-  kOrphan,   ///< Held by a process that is then killed.
+  kRound,     ///< Held at all times, and passed round the ring of hosts.
+  kControl,   ///< One master's own, and always free: a process that is refused this one refuses everything.
+  kFresh,     ///< Made after a double grant, to learn whether new locks still exclude.
+  kOrphan,    ///< Held by a process that is then killed.
+  kLabelled,  ///< Of a trial or a census, which gives it a label.
+  kFolder,    ///< The scratch folder itself.
 };
-constexpr Purpose last_of(Purpose /*unused*/) { return Purpose::kOrphan; }
+constexpr Purpose last_of(Purpose /*unused*/) { return Purpose::kFolder; }
 
-/// A file in the scratch folder. Each kind has files of its own, since on NFS the kinds conflict.
-struct LockFile {
+/// A file in the scratch folder. Each kind of lock has files of its own, since on NFS the kinds conflict.
+struct ScratchFile {
   LockKind kind = LockKind::kFlock;
-  Purpose purpose = Purpose::kRound;
+  Purpose purpose = Purpose::kFolder;
   std::uint32_t number = 0;
+  std::string label{};
+  std::uint32_t round = 0;  ///< Unless it is 0, a race moves on to the next name in each round.
 
   /// Such as "flock-round-3".
   [[nodiscard]] std::string name() const;
+  /// The file with the same number and another label.
+  [[nodiscard]] ScratchFile sibling(std::string other) const {
+    return {kind, purpose, number, std::move(other)};
+  }
 
-  auto operator<=>(const LockFile&) const = default;
-  auto fields() { return std::tie(kind, purpose, number); }
+  auto operator<=>(const ScratchFile&) const = default;
+  auto fields() { return std::tie(kind, purpose, number, label, round); }
 };
 
-/// What a holder leaves in its file for the next one: the generation's token, in hex.
-inline constexpr std::size_t kStampSize = 64;
+enum class Call : std::uint8_t {
+  kMakeFolder,    ///< The scratch folder, or a folder in it.
+  kRemoveFolder,  ///< The scratch folder, with all that is in it.
+  /// These three resolve the whole path afresh, and keep the descriptor. A process has at most one for each
+  /// file, since closing a second would drop its posix lock.
+  kCreate,
+  kOpen,
+  kOpenToAppend,
+  kClose,
+  kCloseAll,
+  kLock,  ///< Exclusive. No lock call waits.
+  kLockShared,
+  kUnlock,
+  kWrite,
+  kAppend,
+  kSync,
+  kRead,
+  kSize,            ///< Returns the size of the open file, in decimal.
+  kReadByPath,      ///< Opens the file, reads it and closes it.
+  kReadUncached,    ///< Likewise, and first asks the kernel to drop its pages of the file.
+  kStore,           ///< Writes through a shared mapping of the open file.
+  kLoad,            ///< Reads through that mapping.
+  kStatPath,        ///< Returns the identity of the file that the path names, without opening it.
+  kStatDescriptor,  ///< Returns the identity of the open file.
+  kRenameTo,        ///< The op's data is the label of the other file.
+  kLinkFrom,        ///< Likewise.
+  kRemove,
+  kLockInChild,  ///< Starts a child process that opens the file and tries for its lock.
+  kKillChild,
+};
+constexpr Call last_of(Call /*unused*/) { return Call::kKillChild; }
 
-struct FailedCall {
-  int error_number = 0;
-  std::string text{};  ///< Names the call and the cause.
+/// The length of a mapping, and the limit of a read without a length and of a value that goes to the root.
+inline constexpr std::size_t kMaxValueBytes = 4096;
+
+/// The call that kLockInChild names if it got as far as the lock. Only then can its errno be a refusal:
+/// `fork` may give EAGAIN too, and `open` EACCES.
+inline constexpr const char* kChildLock = "a second process's lock";
+
+/// How a call goes on a sound file system.
+enum class Expect : std::uint8_t {
+  kSuccess,
+  kRefusal,
+  kEventualGrant,  ///< A released lock may be refused for a while, so it is tried again until the deadline.
+  kSameValue,      ///< It returns what the op before it returned.
+  kData,           ///< It returns the op's data.
+  kNameTaken,      ///< It fails with EEXIST.
+  kValue,          ///< It succeeds, and what it returns goes to the root, which judges it.
+  kRuns,           ///< Likewise, for a long value, which goes as its runs of one byte: "aaab" as "a3 b1 ".
+  kValueOrErrno,   ///< It may fail, and then the errno goes to the root.
+  kUndo,           ///< It is made only if an op before it went wrong.
+  kAnything,       ///< Its result does not matter, and it is made even if an op before it went wrong.
+};
+constexpr Expect last_of(Expect /*unused*/) { return Expect::kAnything; }
+
+/// One call, its arguments and its expected result.
+struct Op {
+  Call call = Call::kOpen;
+  Expect expect = Expect::kSuccess;
+  std::string data{};
+  std::uint64_t offset = 0;  ///< Of a read, a write or a lock.
+  std::uint32_t length = 0;  ///< Of a read or a lock. 0 stands for all the rest of the file.
+
+  auto fields() { return std::tie(call, expect, data, offset, length); }
 };
 
-/// Nothing if the call worked.
-using CallStatus = std::optional<FailedCall>;
+/// A master has several disks, each with a thread and descriptors of its own, so that a call that hangs on
+/// one does not hold up the others. Lane 0 is for the probe and for the locks that the job holds. Trials use
+/// a later lane, and move on to the next one after a stall.
+struct DiskId {
+  std::uint32_t folder = 0;  ///< `audit` has several.
+  std::uint32_t lane = 0;
+
+  auto operator<=>(const DiskId&) const = default;
+};
 
 class Disk {
  public:
   virtual ~Disk() = default;
 
   virtual ProbeReport probe() = 0;
-  virtual CallStatus make_scratch() = 0;
-  virtual CallStatus remove_scratch() = 0;
-
-  /// Both resolve the whole path afresh, and keep the descriptor. A process has at most one for each file:
-  /// closing a second would drop its posix lock.
-  virtual CallStatus create(const LockFile& file) = 0;
-  virtual CallStatus open(const LockFile& file) = 0;
-  virtual void close(const LockFile& file) = 0;
-  virtual void close_all() = 0;
-
-  /// These take an open file.
-  virtual CallStatus try_lock(const LockFile& file) = 0;
-  virtual CallStatus unlock(const LockFile& file) = 0;
-  virtual CallStatus write(const LockFile& file, std::string_view content) = 0;
-  virtual CallStatus read(const LockFile& file, std::string& content) = 0;
-  /// Finds out, by stat alone, whether the path still names the open file.
-  virtual CallStatus compare_with_path(const LockFile& file, bool& same) = 0;
-
-  /// Has a child process try for the lock of a file that exists, and later kills that child.
-  virtual CallStatus lock_in_child(const LockFile& file) = 0;
-  virtual void kill_child(const LockFile& file) = 0;
+  /// Returns the call's value, which is empty for most calls.
+  virtual Io<std::string> perform(const ScratchFile& file, const Op& op) = 0;
 };
 
 }  // namespace mpid

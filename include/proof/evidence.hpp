@@ -1,15 +1,13 @@
 // Turns what masters found into errors, root cause first.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
-#include "proof/duty.hpp"
-#include "proof/records.hpp"
 #include "proof/ring.hpp"
+#include "proof/task.hpp"
 
 namespace mpid {
+
+/// Such as "node3 (rank 2)".
+std::string describe(const Member& member);
 
 /// An error about one master in one generation.
 Error blame(const Member& member, Generation generation, Category category, std::string detail);
@@ -17,35 +15,37 @@ Error blame(const Member& member, Generation generation, Category category, std:
 /// A lock that was granted to `contender` while `holder` had it.
 struct DoubleGrant {
   LockKind kind = LockKind::kFlock;
-  Seat holder = 0;
-  Seat contender = 0;
+  MasterIndex holder = 0;
+  MasterIndex contender = 0;
   /// Whether the same two then excluded each other on a new file. If so the mount works, and the old lock was
-  /// dropped behind its holder's back.
+  /// dropped without its holder being told.
   bool fresh_lock_excludes = false;
+  /// How the holder failed to make a new file, if it has lost its mount and with that its lock.
+  std::optional<OpResult> lost_mount{};
 };
 
 class Evidence {
  public:
-  /// `seats` must outlive it.
-  Evidence(const std::vector<Member>& seats, Generation generation)
-      : seats_(seats), generation_(generation) {}
+  /// `masters` must outlive it.
+  Evidence(const std::vector<Member>& masters, Generation generation)
+      : masters_(masters), generation_(generation) {}
 
-  /// `holder` is the seat that held the finding's file in this generation.
-  void add(Seat seat, const Finding& finding, Seat holder);
+  /// `master` met an anomaly on `file`, which `holder` held in this generation.
+  void add(MasterIndex master, const ScratchFile& file, const OpResult& result, MasterIndex holder);
   void add(Error error) { errors_.push_back(std::move(error)); }
-  std::vector<DoubleGrant>& double_grants() { return double_grants_; }
 
-  [[nodiscard]] bool empty() const { return errors_.empty() && double_grants_.empty(); }
-  /// At most one for each rank and kind.
+  [[nodiscard]] bool empty() const { return errors_.empty() && double_grants.empty(); }
+  /// At most one for each rank, kind of lock and guarantee.
   [[nodiscard]] std::vector<Error> errors() const;
+
+  std::vector<DoubleGrant> double_grants;
 
  private:
   [[nodiscard]] Error explain(const DoubleGrant& grant) const;
 
-  const std::vector<Member>& seats_;
+  const std::vector<Member>& masters_;
   Generation generation_;
   std::vector<Error> errors_;
-  std::vector<DoubleGrant> double_grants_;
 };
 
 }  // namespace mpid

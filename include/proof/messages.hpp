@@ -1,137 +1,75 @@
-// Everything that ranks say to each other once their roles are dealt.
+// What the root and each master say to each other in a generation.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <tuple>
 #include <variant>
-#include <vector>
 
-#include "base/digest.hpp"
-#include "base/ending.hpp"
-#include "proof/duty.hpp"
-#include "proof/observation.hpp"
 #include "proof/records.hpp"
+#include "proof/task.hpp"
 
 namespace mpid {
 
-// The proof, between the root and each master.
-
-/// Places a message in one phase of one generation of one job. An answer repeats it.
-struct Heading {
+/// Places a message in one phase of one generation of one job. A reply repeats the header of its request.
+struct Header {
   Epoch epoch{};
   Generation generation = 0;
   Digest token{};
-  std::uint32_t step = 0;  ///< 0 for the request, and higher in each later phase.
+  std::uint32_t phase = 0;  ///< 0 for the roll call, and higher in each later phase.
 
-  bool operator==(const Heading&) const = default;
-  auto fields() { return std::tie(epoch, generation, token, step); }
+  bool operator==(const Header&) const = default;
+  auto fields() { return std::tie(epoch, generation, token, phase); }
 };
 
-/// Opens a generation.
-struct Summons {
-  Heading heading{};
-  auto fields() { return std::tie(heading); }
-};
+/// Opens a generation with its roll call. The reply is the master's Observation.
+struct BeginGeneration {};
 
-struct Membership {
-  Heading heading{};
-  Observation observation{};
-  auto fields() { return std::tie(heading, observation); }
-};
-
-struct Order {
-  Heading heading{};
-  Digest members{};
+struct PhaseRequest {
+  Digest members{};  ///< Of the masters as the first roll call found them.
   std::vector<Task> tasks{};
-  auto fields() { return std::tie(heading, members, tasks); }
+  std::uint32_t lane = 0;  ///< Of the DiskId.
+  Pacing pacing{};
+  auto fields() { return std::tie(members, tasks, lane, pacing); }
 };
 
-struct Findings {
-  Heading heading{};
-  std::vector<Finding> findings{};
-  Digest transcript{};  ///< The one that this master would sign for a pass.
-  auto fields() { return std::tie(heading, findings, transcript); }
+/// All tasks of the request have run. Those without an anomaly here went as expected.
+struct PhaseReply {
+  std::vector<OpResult> results{};
+  Digest transcript{};      ///< The one that this master would sign for a pass.
+  Seconds longest_round{};  ///< Of its calls. Only a race, or a lock that is retried, takes several rounds.
+  auto fields() { return std::tie(results, transcript, longest_round); }
 };
 
-/// A master's first damning finding in a phase, sent ahead of the rest.
-struct Alarm {
-  Heading heading{};
-  Finding finding{};
-  auto fields() { return std::tie(heading, finding); }
+/// A master's first fatal result in a phase, sent ahead of its reply since the tasks that are left may hang.
+struct EarlyFailure {
+  OpResult result{};
+  auto fields() { return std::tie(result); }
 };
 
-/// The deadline has passed: answer at once, with findings or with an excuse.
-struct Inquiry {
-  Heading heading{};
-  auto fields() { return std::tie(heading); }
-};
+/// The deadline has passed: reply at once, with a PhaseReply or a StallReport.
+struct StallQuery {};
 
-struct Excuse {
-  Heading heading{};
-  std::string stuck_in{};
-  auto fields() { return std::tie(heading, stuck_in); }
+struct StallReport {
+  std::string call{};  ///< The one that the master is stuck in, if any.
+  auto fields() { return std::tie(call); }
 };
 
 /// Closes a generation.
-struct Ruling {
-  Heading heading{};
+struct GenerationResult {
   std::optional<Error> cause{};  ///< None for a pass.
-  auto fields() { return std::tie(heading, cause); }
-};
-
-// The life cycle, along the tree of root, masters and workers.
-
-struct Keepalive {
-  std::optional<WorkCounts> work{};
-  auto fields() { return std::tie(work); }
-};
-
-/// From any rank to the root, which alone decides that the job ends.
-struct StopRequest {
-  StopReason reason = StopReason::kSignal;
-  std::optional<Error> error{};
-  auto fields() { return std::tie(reason, error); }
-};
-
-struct Stop {
-  std::optional<Error> cause{};  ///< None for a planned stop.
   auto fields() { return std::tie(cause); }
 };
 
-/// Acknowledges a stop, for a rank and for those below it.
-struct Farewell {
-  std::uint32_t workers_acked = 0;
-  std::uint64_t dropped_messages = 0;
-  bool all_can_leave =
-      true;  ///< False if a rank is silent or stuck in a call, so that only an abort ends it.
-  std::optional<RenewalMetrics> metrics{};
-  std::optional<Error> cause{};
-  std::optional<WorkCounts> work{};
-  std::vector<Error> errors{};  ///< Of the stop itself.
-  auto fields() {
-    return std::tie(workers_acked, dropped_messages, all_can_leave, metrics, cause, work, errors);
-  }
+/// From the root to a master.
+struct ProofRequest {
+  Header header{};
+  std::variant<BeginGeneration, PhaseRequest, StallQuery, GenerationResult> body{};
+  auto fields() { return std::tie(header, body); }
 };
 
-/// The verdict is written.
-struct Leave {
-  int exit_code = kExitOk;
-  auto fields() { return std::tie(exit_code); }
+/// From a master to the root.
+struct ProofReply {
+  Header header{};
+  std::variant<Observation, PhaseReply, EarlyFailure, StallReport> body{};
+  auto fields() { return std::tie(header, body); }
 };
-
-/// The workload's own business.
-struct Work {
-  std::string payload{};
-  auto fields() { return std::tie(payload); }
-};
-
-using Message = std::variant<Summons, Membership, Order, Findings, Alarm, Inquiry, Excuse, Ruling, Keepalive,
-                             StopRequest, Stop, Farewell, Leave, Work>;
-
-std::string encode(const Message& message);
-/// Nothing for bytes that are no message.
-std::optional<Message> decode_message(std::string_view bytes);
 
 }  // namespace mpid

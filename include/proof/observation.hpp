@@ -8,7 +8,7 @@
 #include <string>
 #include <tuple>
 
-#include "base/ending.hpp"
+#include "base/result.hpp"
 #include "proof/capability.hpp"
 #include "proof/topology.hpp"
 
@@ -16,21 +16,21 @@ namespace mpid {
 
 inline constexpr std::size_t kMaxNameCharacters = 255;
 
-struct LocalError {
-  std::string text{};
-  Category category = Category::kObservation;
-  int error_number = 0;
-  std::optional<LockKind> lock_kind{};
-
-  bool operator==(const LocalError&) const = default;
-  auto fields() { return std::tie(text, category, error_number, lock_kind); }
-};
+/// Something that one master found wrong on its own.
+inline Error local_error(std::string detail, Category category = Category::kObservation) {
+  return {.category = category, .detail = std::move(detail)};
+}
 
 /// A probe that fails may still have found the mount, which the hint needs.
 struct ProbeReport {
   std::optional<Capability> capability{};
-  std::optional<LocalError> error{};
+  std::optional<Error> error{};
 };
+
+/// Reports all `checks`, which are in the order of ProbeCheck, and the error of the first fatal one. Those
+/// that are not about locks are fatal only for a job that `relies_on_durability`, or if the disk is full.
+ProbeReport judge_probe(const Mount& mount, const std::vector<Result<Done>>& checks,
+                        bool relies_on_durability);
 
 /// Either kind of probe may throw anything. This exception alone is no error: it asks the job to stop.
 struct StopRequested {};
@@ -43,8 +43,8 @@ struct Observation {
   std::optional<Capability> capability{};
   std::string name{};  ///< Empty if it could not be read, or is no valid name.
   std::string boot_id{};
-  /// The text joins all causes. The other fields are those of the first.
-  std::optional<LocalError> error{};
+  /// The detail joins all causes. The other fields are those of the first.
+  std::optional<Error> error{};
   bool stop_requested = false;
 
   /// Whether a record that came over the network is bounded, and has a name unless it reports failure.
@@ -56,9 +56,9 @@ struct Observation {
 
 /// Calls `probe`, unless it is empty or there is an `existing` capability, and then `processor`, once each.
 Observation observe(const std::optional<Capability>& existing, const FileSystemProbe& probe,
-                    const ProcessorProvider& processor, const std::optional<LocalError>& earlier) noexcept;
+                    const ProcessorProvider& processor, const std::optional<Error>& earlier) noexcept;
 
-/// Reads the processor alone, as every rank does before roles are dealt.
+/// Reads the processor alone, as every rank does before roles are assigned.
 Identity identify(const ProcessorProvider& processor) noexcept;
 
 }  // namespace mpid

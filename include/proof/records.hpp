@@ -1,4 +1,4 @@
-// What a job has to tell: the values behind its four records.
+// What a job has to tell: the values behind its records.
 #pragma once
 
 #include <cstdint>
@@ -56,6 +56,38 @@ struct Survey {
   std::vector<KilledHolder> killed_holders{};  ///< For each kind that excludes, deciding or not.
 };
 
+/// What is known about one claim.
+struct Assessment {
+  Claim claim{};
+  Outcome outcome = Outcome::kUndecided;
+  std::vector<Error> errors{};  ///< Why it fails or is undecided. At most one for each rank.
+  Seconds elapsed{};
+};
+
+/// Written before the Qualification of each generation, if a guarantee is required.
+struct GuaranteeResults {
+  Generation generation = 0;
+  std::vector<Assessment> assessments{};
+  std::vector<Member> members{};  ///< Generation 0 only.
+};
+
+/// An audit has finished one experiment.
+struct AuditStep {
+  std::uint32_t folder = 0;
+  Assessment assessment{};
+};
+
+/// An audit has finished one folder.
+struct FolderAudit {
+  std::uint32_t folder = 0;
+  std::vector<Member> members{};
+  std::vector<Assessment> assessments{};  ///< One for each claim that there is.
+  std::vector<std::string> faulty_hosts{};
+  std::vector<Error> errors{};  ///< Why --locks, --require or --for does not hold, root cause first.
+  bool scratch_left = false;
+  Seconds elapsed{};
+};
+
 struct Qualification {
   Generation generation = 0;
   bool passed = false;
@@ -64,11 +96,12 @@ struct Qualification {
   Seconds elapsed{};
   Seconds start_delay{};
   std::optional<Digest> transcript{};
-  std::optional<bool> data_coherent{};  ///< None if no lock was handed over.
+  std::optional<bool> data_coherent{};  ///< None if no lock was handed over, or too slowly to beat a cache.
   std::vector<LockCounts> locks{};
   std::vector<Error> errors{};    ///< Root cause first; at most one for each rank and kind.
   std::vector<Member> members{};  ///< Generation 0 only.
   std::optional<Survey> survey{};
+  std::vector<Assessment> assessments{};
 };
 
 struct Progress {
@@ -97,8 +130,19 @@ struct Verdict {
   std::vector<MasterSummary> masters{};
   std::optional<WorkCounts> work{};
   std::vector<Error> errors{};  ///< Root cause first.
+
+  /// For a failure of the root after the verdict was made, such as that of writing it.
+  void add_late_failure(Error error) {
+    error.stage = Stage::kShutdown;
+    error.rank = kRoot;
+    errors.push_back(std::move(error));
+    exit_code = mpid::exit_code(errors.front());
+    stop_reason = StopReason::kFailure;
+    cluster_lock_verified = false;
+  }
 };
 
-using Record = std::variant<RenewalMetrics, Qualification, Progress, Verdict>;
+using Record =
+    std::variant<RenewalMetrics, Qualification, Progress, Verdict, GuaranteeResults, AuditStep, FolderAudit>;
 
 }  // namespace mpid

@@ -22,6 +22,8 @@ struct RenewalPolicy {
   auto fields() { return std::tie(epoch, interval, jitter); }
 };
 
+inline constexpr Seconds kWallTimeMargin{1};
+
 using Hasher = std::function<Digest(std::string_view)>;
 
 /// D(g): the pause between the end of generation g - 1 and the start of generation g.
@@ -51,19 +53,21 @@ struct RenewalMetrics {
   }
 };
 
-/// One master's plan and account of renewals. Every master keeps one; only the root asks it what is due.
+/// The scheduler of renewals, with its metrics. Every master keeps one; only the root acts on it.
 class RenewalSchedule {
  public:
   /// `now` is the end of the start-up proof.
-  RenewalSchedule(const RenewalPolicy& policy, Seconds timeout, Instant now, Hasher hash = sha256);
+  RenewalSchedule(const RenewalPolicy& policy, Seconds timeout, RealInstant now, Hasher hash = sha256);
 
-  /// kNever while a generation is in flight and after a failed one, which is never retried.
-  [[nodiscard]] Instant due_at() const;
-  [[nodiscard]] bool due(Instant now) const { return now >= due_at(); }
+  /// kRealNever while a generation is in flight and after a failed one, which is never retried.
+  [[nodiscard]] RealInstant due_at() const;
+  /// When the root starts the next generation. An open vote puts it off by one timeout at most, and it does
+  /// not start at all unless the wall time leaves it its timeout and kWallTimeMargin.
+  [[nodiscard]] RealInstant next_start(bool vote_open, RealInstant wall_deadline, RealInstant now) const;
   [[nodiscard]] const RenewalMetrics& metrics() const { return metrics_; }
 
-  void begin(Instant now);
-  void complete(bool passed, Instant now);
+  void begin(RealInstant now);
+  void complete(bool passed, RealInstant now);
   /// Forgets the generation in flight: one that a stop cuts short is neither a success nor a failure.
   void abandon();
 
@@ -71,8 +75,8 @@ class RenewalSchedule {
   RenewalPolicy policy_;
   Hasher hash_;
   RenewalMetrics metrics_;  // Also caches the next delay, so that polling never hashes.
-  Instant completed_at_;
-  Instant began_at_;
+  RealInstant completed_at_;
+  RealInstant began_at_;
 };
 
 }  // namespace mpid

@@ -10,7 +10,7 @@
 
 namespace mpid {
 
-/// What a rank reads about its machine before roles are dealt. Two ranks that read the same share a host.
+/// What a rank reads about its machine before roles are assigned. Two ranks that read the same share a host.
 struct Identity {
   std::string name{};
   std::string boot_id{};
@@ -38,9 +38,9 @@ struct Topology {
 };
 
 /// `identities` is indexed by rank.
-Topology deal_roles(const std::vector<Identity>& identities, std::uint64_t workers_per_master);
+Topology find_topology(const std::vector<Identity>& identities, std::uint64_t workers_per_master);
 
-/// The processor name of `rank` when the ranks are dealt out to `hosts` pretend hosts.
+/// The processor name of `rank` when the ranks are spread over `hosts` pretend hosts.
 std::string rehearsal_name(Rank rank, std::uint32_t hosts);
 
 }  // namespace mpid

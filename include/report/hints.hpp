@@ -1,4 +1,4 @@
-// What to change after an error, drawn from its category and from the mounts of the hosts that it names.
+// Advice on how to fix an error, chosen by its category and by the mounts of the hosts that it names.
 #pragma once
 
 #include <map>
@@ -11,9 +11,15 @@
 namespace mpid {
 
 /// For each kind of lock, the one host to blame for its double grants, where that is known.
-using OddHosts = std::map<LockKind, std::string>;
+using SuspectHosts = std::map<LockKind, std::string>;
 
-/// `members` are those of the start-up proof, or none if it never got that far. A hint is never empty.
-std::string hint_for(const Error& error, const std::vector<Member>& members, const OddHosts& odd_hosts = {});
+struct HintContext {
+  std::string directory{};
+  std::vector<Member> members{};  ///< Those of the start-up proof, or none if it never got that far.
+  SuspectHosts suspect_hosts{};
+};
+
+/// A hint is never empty.
+std::string hint_for(const Error& error, const HintContext& context);
 
 }  // namespace mpid

@@ -1,11 +1,11 @@
-// Judges a start by its records. `status` and `guard` share these rules.
+// Derives a job's state from its records. `status` and `guard` share these rules.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string_view>
 
-#include "report/history.hpp"
+#include "report/start_summary.hpp"
 
 namespace mpid {
 
@@ -16,16 +16,16 @@ std::string_view name(JobState state);
 /// The exit code of `status`.
 int exit_code(JobState state);
 
-/// A job gives a sign of life at least every 30 s, so one may go missing.
+/// A running job writes a record at least every 30 s. This limit allows for one lost record.
 inline constexpr Seconds kSilenceLimit{65};
 
 /// How long after a proof the next one, or a failure, must be on record. None where renewal is off.
-std::optional<Seconds> proof_lifetime(const Start& start);
+std::optional<Seconds> proof_lifetime(const StartSummary& start);
 
 /// When the next renewal is planned; none if there will be none.
-std::optional<Seconds> next_proof_at(const Start& start);
+std::optional<Seconds> next_proof_at(const StartSummary& start);
 
 /// `now` is in seconds since 1970.
-JobState judge(const Start& start, Seconds now);
+JobState job_state(const StartSummary& start, Seconds now);
 
 }  // namespace mpid

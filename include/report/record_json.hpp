@@ -1,4 +1,4 @@
-// The four records as lines of JSON. Their schemas are in config/, and a changed field set needs a new name.
+// The records as lines of JSON. Their schemas are in config/, and a changed field set needs a new name.
 #pragma once
 
 #include <array>
@@ -10,6 +10,7 @@
 
 #include "base/digest.hpp"
 #include "base/time.hpp"
+#include "proof/applications.hpp"
 #include "proof/records.hpp"
 #include "report/hints.hpp"
 
@@ -17,6 +18,7 @@ namespace mpid {
 
 inline constexpr std::string_view kMetricsSchema = "symcc-cluster-lock-renewal-metrics-v2";
 inline constexpr std::string_view kQualificationSchema = "symcc-qualification-v1";
+inline constexpr std::string_view kGuaranteesSchema = "symcc-guarantees-v1";
 inline constexpr std::string_view kProgressSchema = "symcc-progress-v1";
 inline constexpr std::string_view kVerdictSchema = "symcc-verdict-v1";
 
@@ -40,6 +42,11 @@ struct ReportContext {
   std::string directory{};
   bool explain = false;  ///< Draw the table of hosts against lock kinds, as `check` does.
   bool colour = false;
+  std::vector<LockKind> locks{};
+  std::vector<Application> applications{};
+  std::vector<std::string> audited{};  ///< The folders of `audit`, which writes one report and no records.
+  bool audit_as_json = false;
+  std::string version{};
 };
 
 /// Per second, between the last two progress records.
@@ -49,15 +56,13 @@ struct WorkRates {
   double corpus = 0;
 };
 
-/// What a record takes from those before it.
+/// Facts from earlier records that later ones refer to.
 struct ReportMemory {
-  std::vector<Member> members{};
+  HintContext hints{};
   std::optional<WallTime> last_proved_at{};
   WorkRates rates{};
-  OddHosts odd_hosts{};
 };
 
-/// Always valid UTF-8: a byte that belongs to no character becomes U+FFFD.
 std::string record_json(const Record& record, const ReportContext& context, const ReportMemory& memory,
                         WallTime now);
 

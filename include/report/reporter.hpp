@@ -1,4 +1,4 @@
-// Turns what the root has to tell into a record for programs and lines for people.
+// Renders each of the root's records twice: as JSON for programs, and as log lines for people.
 #pragma once
 
 #include <cstdint>
@@ -13,10 +13,11 @@
 
 namespace mpid {
 
-struct Report {
-  std::string record;          ///< One line of JSON, without its line break.
+struct Rendered {
+  std::string
+      record;  ///< One line of JSON or the report of an audit, without the last line break. May be empty.
   std::vector<LogLine> lines;  ///< For the log, which adds a time and a level to each.
-  std::string exhibit;  ///< Whole lines for standard error, as they are, to go before `lines`: a table.
+  std::string table;           ///< Written to standard error unchanged, before `lines`. Usually empty.
 };
 
 /// It remembers what later records refer to: the mounts for hints, the last proof, the last counts for rates.
@@ -24,11 +25,11 @@ class Reporter {
  public:
   explicit Reporter(ReportContext context);
 
-  Report report(const Record& record, WallTime now);
+  Rendered render(const Record& record, WallTime now);
 
  private:
   /// Keeps a recurring line from flooding the log: after the first few, most of them become debug lines.
-  class Pace {
+  class LogThrottle {
    public:
     LogLevel level(WallTime now);
 
@@ -37,17 +38,25 @@ class Reporter {
     WallTime last_shown_{};
   };
 
-  void tell(const RenewalMetrics& metrics, WallTime now, Report& report);
-  void tell(const Qualification& proof, WallTime now, Report& report);
-  void tell(const Progress& progress, WallTime now, Report& report);
-  void tell(const Verdict& verdict, WallTime now, Report& report);
+  void describe(const RenewalMetrics& metrics, WallTime now, Rendered& rendered);
+  void describe(const Qualification& proof, WallTime now, Rendered& rendered);
+  void describe(const Progress& progress, WallTime now, Rendered& rendered);
+  void describe(const Verdict& verdict, WallTime now, Rendered& rendered);
+  void describe(const GuaranteeResults& results, WallTime now, Rendered& rendered);
+  void describe(const AuditStep& step, WallTime now, Rendered& rendered) const;
+  void describe(const FolderAudit& audit, WallTime now, Rendered& rendered);
+  [[nodiscard]] std::string closing_text(const Verdict& verdict, WallTime now) const;
+  [[nodiscard]] std::vector<std::string> what_is_proved(const Verdict& verdict) const;
 
   ReportContext context_;
   ReportMemory memory_;
   std::optional<Progress> last_work_;
-  Pace renewals_;
-  Pace progress_;
+  LogThrottle renewals_;
+  LogThrottle progress_;
+  LogThrottle undecided_;
   bool warned_of_stale_data_ = false;
+  std::vector<Assessment> start_up_;
+  std::vector<FolderAudit> audits_;
 };
 
 }  // namespace mpid

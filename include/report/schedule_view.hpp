@@ -1,5 +1,5 @@
 // What `schedule` shows: one job's planned renewals, or the load that many jobs put on a lock server.
-// Proofs are taken to need no time.
+// Proofs are assumed to take no time.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@ namespace mpid {
 struct Cohort {
   std::uint64_t jobs = 0;
   std::string prefix{};
-  Seconds bucket{};  ///< Renewals within one bucket count as simultaneous.
+  Seconds bucket{};  ///< The width of a time slot, within which renewals count as simultaneous.
 };
 
 std::string plan_text(const RenewalPolicy& policy, Generation generations);

@@ -3,13 +3,13 @@
 
 #include <string>
 
-#include "report/history.hpp"
+#include "report/start_summary.hpp"
 
 namespace mpid {
 
-std::string status_text(const Start& start, Seconds now, bool colour);
-std::string status_json(const Start& start, Seconds now);
+std::string status_text(const StartSummary& start, Seconds now, bool colour);
+std::string status_json(const StartSummary& start, Seconds now);
 /// Every sample is labelled with `file`, so that one collector can serve many jobs.
-std::string status_prometheus(const Start& start, Seconds now, const std::string& file);
+std::string status_prometheus(const StartSummary& start, Seconds now, const std::string& file);
 
 }  // namespace mpid

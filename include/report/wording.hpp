@@ -1,4 +1,4 @@
-// The small parts of text for people: numbers, durations, other people's strings, colour and columns.
+// Helpers that format text for people: numbers, durations, untrusted strings, colour and columns.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@
 
 namespace mpid {
 
-/// Spells control characters as \xNN, so that a path or a host name can neither forge a line nor steer a
+/// Spells control characters as \xNN, so that a path or a host name can neither forge a line nor control a
 /// terminal.
 std::string printable(std::string_view text);
 
@@ -21,8 +21,6 @@ std::string duration_text(Seconds duration);
 
 /// "1 host", "3 hosts".
 std::string counted(std::uint64_t count, std::string_view noun);
-
-std::string joined(const std::vector<std::string>& parts, std::string_view separator);
 
 /// "flock", "flock and posix", "flock, posix and ofd".
 std::string listed(const std::vector<std::string>& items);
@@ -49,7 +47,7 @@ struct Styled {
 
 std::string paint(const Styled& styled, bool colour);
 
-/// Whole lines with the cells aligned to the left. A row's last cell may be as long as it likes.
+/// Whole lines with the cells aligned to the left. A row's last cell does not widen its column.
 std::string columns(const std::vector<std::vector<Styled>>& rows, bool colour, std::string_view indent = "");
 
 }  // namespace mpid

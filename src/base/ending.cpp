@@ -29,7 +29,7 @@ std::string_view name(Stage stage) {
 std::string_view name(Category category) {
   return name_among(category, "usage", "observation", "not_excluded", "lock_lost", "not_released",
                     "unsupported", "not_shared", "stale_data", "single_host", "timeout", "io_error",
-                    "peer_silent", "in_use", "lease_lost", "target", "interrupted");
+                    "peer_silent", "in_use", "lease_lost", "target", "interrupted", "broken_guarantee");
 }
 
 }  // namespace mpid

@@ -6,6 +6,8 @@
 #include <bit>
 #include <system_error>
 
+#include "base/result.hpp"
+
 namespace mpid {
 namespace {
 
@@ -41,6 +43,14 @@ std::string one_line(std::string_view text, std::size_t limit) {
 
 std::string errno_text(int number) {
   return fmt::format("{} (errno {})", std::generic_category().message(number), number);
+}
+
+std::string IoError::text() const {
+  // The cause comes last, so a long path must not push it past the limit of an error text.
+  constexpr std::size_t kMaxSubject = 300;
+  const bool cut = count_characters(subject) > kMaxSubject;
+  return fmt::format("{}({}{}): {}", call, one_line(subject, kMaxSubject), cut ? "..." : "",
+                     errno_text(number));
 }
 
 }  // namespace mpid

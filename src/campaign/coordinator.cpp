@@ -3,74 +3,80 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/ensure.hpp"
+
 namespace mpid::campaign {
 
-void Coordinator::deal(const Inventory& inventory, Actions& out) const {
+void CampaignCoordinator::distribute(const Inventory& inventory, Actions& out) const {
   std::map<Rank, Inventory> parts;
-  for (const Digest& hash : inventory.done) parts[plan_.ownership.owner(hash)].done.push_back(hash);
-  for (const Digest& hash : inventory.queued) parts[plan_.ownership.owner(hash)].queued.push_back(hash);
+  for (const Digest& hash : inventory.done) parts[config_.ownership.owner(hash)].done.push_back(hash);
+  for (const Digest& hash : inventory.queued) parts[config_.ownership.owner(hash)].queued.push_back(hash);
   for (auto& [owner, part] : parts) out.emplace_back(Send{owner, std::move(part)});
 }
 
-void Coordinator::begin(const Claimed& claimed, Actions& out) {
-  if (plan_.max_runs) runs_left_ = *plan_.max_runs - std::min(*plan_.max_runs, claimed.history.runs);
-  resumed_ = claimed.history.runs > 0;
-  if (claimed.target_known) announce_fertile(out);
-  for (const Rank master : plan_.ownership.masters()) out.emplace_back(Send{master, Begin{claimed.fence}});
+void CampaignCoordinator::begin(const Recovered& recovered, Actions& out) {
+  if (config_.settings.max_runs)
+    runs_left_ = *config_.settings.max_runs - std::min(*config_.settings.max_runs, recovered.history.runs);
+  resumed_ = recovered.history.runs > 0;
+  if (recovered.target_known) confirm_target(out);
+  for (const Rank master : config_.ownership.masters())
+    out.emplace_back(Send{master, BeginCampaign{recovered.fence}});
 }
 
-void Coordinator::announce_fertile(Actions& out) {
-  fertile_ = true;
-  for (const Rank master : plan_.ownership.masters()) out.emplace_back(Send{master, Fertile{}});
+void CampaignCoordinator::confirm_target(Actions& out) {
+  target_confirmed_ = true;
+  for (const Rank master : config_.ownership.masters()) out.emplace_back(Send{master, TargetConfirmed{}});
 }
 
-void Coordinator::grant(Rank to, const AskRuns& ask, Actions& out) {
-  const std::uint64_t count = std::min(ask.count, runs_left_.value());
+void CampaignCoordinator::grant(Rank to, const AskRuns& ask, Actions& out) {
+  ensure(runs_left_.has_value(), "masters ask for runs only under a limit");
+  const std::uint64_t count = std::min(ask.count, *runs_left_);
   *runs_left_ -= count;
   out.emplace_back(Send{to, GrantRuns{count}});
 }
 
-void Coordinator::hear(Rank from, const Status& status, Instant now, Actions& out) {
-  if (status.fertile && !fertile_) {
-    vote_.call_off(now);  // The news releases records that masters have held back.
-    announce_fertile(out);
+void CampaignCoordinator::receive(Rank from, const MasterStatus& status, Instant now, Actions& out) {
+  if (status.target_confirmed && !target_confirmed_) {
+    vote_.cancel(now);  // Masters will now journal the records that they held back.
+    confirm_target(out);
   }
   if (over_) return;
-  corpus_ += status.corpus - std::exchange(shares_[from], status.corpus);
-  starved_ = starved_ || status.starved;
-  if (remark_.empty()) remark_ = status.remark;
+  corpus_ += status.corpus - std::exchange(shard_sizes_[from], status.corpus);
+  out_of_runs_ = out_of_runs_ || status.out_of_runs;
+  if (no_output_reason_.empty()) no_output_reason_ = status.reason;
 
-  if (plan_.max_corpus && corpus_ >= *plan_.max_corpus) {
-    out.emplace_back(Finish{StopReason::kLimit});
+  if (config_.settings.max_corpus && corpus_ >= *config_.settings.max_corpus) {
+    out.emplace_back(StopRequest{StopReason::kLimit});
     over_ = true;
-  } else if (vote_.hear(from, status, patience(), now, out)) {
-    out.push_back(conclusion());
+  } else if (vote_.receive(from, status, idle_time(), now, out)) {
+    out.push_back(stop_request());
     over_ = true;
   }
 }
 
-void Coordinator::advance(Instant now, Actions& out) {
-  if (!over_) vote_.propose(patience(), now, out);
+void CampaignCoordinator::advance(Instant now, Actions& out) {
+  if (!over_) vote_.propose(idle_time(), now, out);
 }
 
-/// Waiting for new seeds makes sense only if they could be run, by a target that is not in doubt.
-Seconds Coordinator::patience() const {
-  const bool trusted = fertile_ || (resumed_ && remark_.empty());
-  return trusted && runs_left_ != 0U ? plan_.max_idle : Seconds{};
+/// How long to wait for new seeds: not at all if no runs are left, or if the target may be wrong.
+Seconds CampaignCoordinator::idle_time() const {
+  const bool trusted = target_confirmed_ || (resumed_ && no_output_reason_.empty());
+  return trusted && runs_left_ != 0U ? config_.settings.max_idle : Seconds{};
 }
 
-Action Coordinator::conclusion() const {
-  if (!fertile_ && !remark_.empty()) {
+StopRequest CampaignCoordinator::stop_request() const {
+  if (!target_confirmed_ && !no_output_reason_.empty()) {
     const char* what = resumed_ ? "the changed target yielded no output: " : "no seed yielded any output: ";
-    return Error{.category = Category::kTarget, .detail = what + remark_};
+    return StopRequest::after({.category = Category::kTarget, .detail = what + no_output_reason_});
   }
-  if (starved_) return Finish{StopReason::kLimit};
+  if (out_of_runs_) return StopRequest{StopReason::kLimit};
   if (corpus_ == 0) {
-    return Error{.stage = Stage::kStartup,
-                 .category = Category::kUsage,
-                 .detail = "no seeds: the folder given with -i has no readable file within the size limit"};
+    return StopRequest::after(
+        {.stage = Stage::kStartup,
+         .category = Category::kUsage,
+         .detail = "no seeds: the folder given with -i has no readable file within the size limit"});
   }
-  return Finish{runs_left_ == 0U ? StopReason::kLimit : StopReason::kIdle};
+  return StopRequest{runs_left_ == 0U ? StopReason::kLimit : StopReason::kIdle};
 }
 
 }  // namespace mpid::campaign

@@ -15,9 +15,9 @@ constexpr std::size_t kMaxReadAheadBytes = 64U << 20U;
 
 }  // namespace
 
-Dispatcher::Dispatcher(const Plan& plan, Share& share)
-    : share_(share), permits_(plan.max_runs ? 0 : std::numeric_limits<std::uint64_t>::max()) {
-  for (const Rank worker : plan.workers) workers_[worker] = {};
+Dispatcher::Dispatcher(const MasterConfig& config, Shard& shard)
+    : shard_(shard), permits_(config.settings.max_runs ? 0 : std::numeric_limits<std::uint64_t>::max()) {
+  for (const Rank worker : config.workers) workers_[worker] = {};
 }
 
 void Dispatcher::dispatch(Actions& out) {
@@ -37,8 +37,8 @@ void Dispatcher::hand_out(Actions& out) {
   };
   while (!ready_.empty() && permits_ > 0) {
     const auto least = std::ranges::min_element(workers_, {}, load);
-    // While inputs are scarce, none waits behind a run that may be long.
-    const std::size_t backlog = ready_.size() + loading_.size() + share_.waiting();
+    // When few inputs are left, none is queued at a busy worker, whose run may be long.
+    const std::size_t backlog = ready_.size() + loading_.size() + shard_.waiting();
     if (load(*least) >= kMaxAssigned || backlog < load(*least) * workers_.size()) return;
     least->second.assigned.push_back(ready_.front().hash);
     ready_bytes_ -= ready_.front().content.size();
@@ -51,14 +51,15 @@ void Dispatcher::hand_out(Actions& out) {
 void Dispatcher::read_ahead(Actions& out) {
   const std::size_t wanted = kReadAheadPerWorker * workers_.size();
   if (!loading_.empty() || ready_.size() > wanted / 2 || ready_bytes_ >= kMaxReadAheadBytes) return;
-  while (share_.waiting() > 0 && ready_.size() + loading_.size() < wanted) loading_.push_back(share_.take());
+  while (shard_.waiting() > 0 && ready_.size() + loading_.size() < wanted) loading_.push_back(shard_.take());
   if (!loading_.empty()) out.emplace_back(Load{loading_});
 }
 
 void Dispatcher::loaded(Loaded batch) {
-  for (const Digest& hash : batch.unusable) share_.forget(hash);
+  ensure(batch.inputs.size() + batch.unusable.size() <= loading_.size(), "only requested inputs are loaded");
+  for (const Digest& hash : batch.unusable) shard_.forget(hash);
   for (; loading_.size() > batch.inputs.size() + batch.unusable.size(); loading_.pop_back()) {
-    share_.put_back(loading_.back());
+    shard_.put_back(loading_.back());
   }
   loading_.clear();
   ready_bytes_ += total_bytes(batch.inputs);
@@ -66,6 +67,7 @@ void Dispatcher::loaded(Loaded batch) {
 }
 
 void Dispatcher::granted(const GrantRuns& grant) {
+  ensure(grant.count <= asked_, "the root grants no more runs than were asked for");
   permits_ += grant.count;
   refused_ = grant.count < asked_;
   asked_ = 0;
@@ -78,7 +80,7 @@ void Dispatcher::reported(Rank worker, const Digest& input) {
 void Dispatcher::returned(Rank worker, const Digest& input) {
   reported(worker, input);
   workers_.at(worker).retired = true;
-  share_.put_back(input);
+  shard_.put_back(input);
 }
 
 std::size_t Dispatcher::busy_workers() const {
@@ -87,7 +89,8 @@ std::size_t Dispatcher::busy_workers() const {
 }
 
 bool Dispatcher::idle() const {
-  return (starved() || (share_.waiting() == 0 && ready_.empty())) && loading_.empty() && busy_workers() == 0;
+  return (out_of_runs() || (shard_.waiting() == 0 && ready_.empty())) && loading_.empty() &&
+         busy_workers() == 0;
 }
 
 }  // namespace mpid::campaign

@@ -1,5 +1,6 @@
 #include "campaign/journal_format.hpp"
 
+#include "base/ensure.hpp"
 #include "base/wire.hpp"
 
 namespace mpid::campaign {
@@ -21,6 +22,7 @@ std::string encode_records(const std::vector<DoneRecord>& records) {
   std::string bytes;
   for (const DoneRecord& record : records) {
     const std::string body = wire::encode(record);
+    ensure(body.size() + sizeof(std::uint64_t) == kRecordBytes, "a journal record has the size of version 1");
     bytes.append(body).append(checksum(body));
   }
   return bytes;

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
+#include "base/ensure.hpp"
 #include "base/text.hpp"
 
 namespace mpid::campaign {
@@ -38,7 +40,7 @@ std::string likely_cause(const SilentRun& run) {
                        : "the target probably ignores standard input; add @@ if it takes a file name";
 }
 
-std::string_view last_words(std::string_view text) {
+std::string_view tail_of(std::string_view text) {
   constexpr std::size_t kBytes = 280;
   text = text.substr(0, text.find_last_not_of(" \r\n") + 1);
   text.remove_prefix(text.size() - std::min(text.size(), kBytes));
@@ -49,6 +51,7 @@ std::string_view last_words(std::string_view text) {
 }  // namespace
 
 bool takes_file(const std::vector<std::string>& command) {
+  ensure(!command.empty(), "a target names a program");
   return std::any_of(command.begin() + 1, command.end(),
                      [](const std::string& word) { return word.find(kPlaceholder) != std::string::npos; });
 }
@@ -84,6 +87,17 @@ std::vector<std::string> run_environment(std::vector<std::string> inherited, con
   return inherited;
 }
 
+Launch target_launch(const CampaignSettings& settings, RunPaths paths,
+                     const std::vector<std::string>& inherited, bool symbolic) {
+  Launch launch{.arguments = with_input(settings.target, paths.input_file),
+                .directory = settings.working_directory,
+                .memory_limit = settings.memory_limit};
+  if (!takes_file(settings.target)) launch.input = std::exchange(paths.input_file, {});
+  if (!settings.solver_map || !symbolic) paths.solver_map.clear();
+  launch.environment = run_environment(inherited, paths, !symbolic);
+  return launch;
+}
+
 bool is_hint_file(std::string_view name) { return name.ends_with(".hints"); }
 
 bool failed_to_load(const SilentRun& run) {
@@ -91,8 +105,8 @@ bool failed_to_load(const SilentRun& run) {
          !printed(run, kBanner);
 }
 
-std::string explain(const SilentRun& run) {
-  const std::string_view words = last_words(run.error_tail);
+std::string explain_no_output(const SilentRun& run) {
+  const std::string_view words = tail_of(run.error_tail);
   if (words.empty()) return likely_cause(run) + ". Its standard error was empty";
   return fmt::format("{}. Its standard error ended: {}", likely_cause(run), one_line(words));
 }

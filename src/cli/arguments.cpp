@@ -15,7 +15,7 @@ std::string unknown_flag(const std::string& word, const std::map<std::string_vie
   std::vector<std::string_view> known{"--help", "--version"};
   for (const auto& [flag, option] : options) known.push_back(flag);
   const std::string flag = word.substr(0, word.find('='));
-  const auto likely = nearest(flag, known);
+  const auto likely = closest_match(flag, known);
   return fmt::format("unknown flag {}{}", flag, likely ? fmt::format("; did you mean {}?", *likely) : "");
 }
 
@@ -35,7 +35,7 @@ std::map<std::string_view, CLI::Option*> declare_flags(CLI::App& parser) {
   return options;
 }
 
-/// Backwards, as CLI11 wants them.
+/// The words in reverse order, which is how CLI11 takes them.
 template <typename Iterator>
 std::vector<std::string> parser_input(Iterator word, Iterator end) {
   std::vector<std::string> input;
@@ -53,7 +53,7 @@ std::vector<std::string> parser_input(Iterator word, Iterator end) {
 
 }  // namespace
 
-Arguments sort_arguments(const std::vector<std::string>& words) {
+Arguments split_arguments(const std::vector<std::string>& words) {
   Arguments sorted;
   const auto dashes = std::find(words.begin(), words.end(), "--");
   if (dashes != words.end()) sorted.tail.emplace(dashes + 1, words.end());

@@ -1,18 +1,22 @@
 #include "cli/command_line.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
+#include <set>
 
 #include "cli/arguments.hpp"
 #include "cli/settings_table.hpp"
 #include "cli/values.hpp"
+#include "os/entropy.hpp"
 #include "report/wording.hpp"
-#include "storage/entropy.hpp"
 
 namespace mpid {
 namespace {
+
+/// Each folder of an audit has threads of its own on every host.
+constexpr std::size_t kMostAuditedFolders = 64;
 
 std::string_view variable_name(std::string_view entry) { return entry.substr(0, entry.find('=')); }
 
@@ -33,7 +37,7 @@ bool in_our_namespace(std::string_view variable) {
 
 std::optional<Verb> verb_named(std::string_view word) {
   for (const Verb verb : kAllVerbs) {
-    if (folded(word) == name(verb)) return verb;
+    if (normalized(word) == name(verb)) return verb;
   }
   return std::nullopt;
 }
@@ -78,7 +82,7 @@ class RequestReader {
 
   void take_verb() {
     std::vector<std::string>& operands = arguments_.operands;
-    const bool help_command = !operands.empty() && folded(operands.front()) == "help";
+    const bool help_command = !operands.empty() && normalized(operands.front()) == "help";
     if (help_command) operands.erase(operands.begin());
     request_.help = arguments_.help || help_command;
     if (operands.empty()) return;
@@ -89,7 +93,7 @@ class RequestReader {
       std::vector<std::string_view> names;
       names.reserve(kAllVerbs.size());
       for (const Verb each : kAllVerbs) names.push_back(name(each));
-      if (const auto likely = nearest(folded(operands.front()), names)) {
+      if (const auto likely = closest_match(normalized(operands.front()), names)) {
         request_.refuse(fmt::format("unknown command '{}'; did you mean {}?", operands.front(), *likely));
       }
     }
@@ -105,17 +109,19 @@ class RequestReader {
         // Without "--" the program's own flags are taken for ours, so this is the cause of any other problem.
         request_.problem = fmt::format(
             "{0} needs a program after --: symcc-mpid {0} ... -- PROGRAM [ARGS...]", name(verb()));
-        // To answer the program's --version would exit 0 as if the program had run.
+        // A --help or --version was meant for the program. Obeying it would exit 0 as if the program had run.
         if (operands.size() > most) request_.help = request_.version = false;
       }
     } else {
       operands.insert(operands.end(), tail.begin(), tail.end());
     }
-    if (operands.size() > most) {
+    if (verb() == Verb::kAudit) {
+      for (const std::string& folder : operands) arguments_.flags[kDirectoryFlag].push_back(folder);
+    } else if (operands.size() > most) {
       request_.refuse(fmt::format("unexpected argument '{}' for {}", operands[most], name(verb())));
     } else if (verb() == Verb::kStatus) {
       if (operands.empty()) request_.refuse("status needs FILE: the job's --metrics file, or its batch log");
-      request_.status.file = joined(operands, "");
+      request_.status.file = operands.empty() ? "" : operands.front();
     } else if (!operands.empty()) {
       arguments_.flags[kDirectoryFlag] = operands;
     }
@@ -131,7 +137,7 @@ class RequestReader {
   }
 
   void take(const SettingGroup& group, const Setting& setting) {
-    if (!setting.preset.empty()) setting.reader.read(setting.preset, request_);
+    if (!setting.default_value.empty()) setting.reader.read(setting.default_value, request_);
     const auto given = arguments_.flags.find(setting.flag);
     if (given == arguments_.flags.end()) {
       const std::string_view text = variable(setting.variable);
@@ -142,7 +148,7 @@ class RequestReader {
     } else if (setting.value.empty()) {
       apply(group, setting, setting.flag, setting.implied);
     } else if (setting.reader.is_list) {
-      apply(group, setting, setting.flag, joined(given->second, ","));
+      apply(group, setting, setting.flag, fmt::to_string(fmt::join(given->second, ",")));
     } else {
       for (const std::string& text : given->second) apply(group, setting, setting.flag, text);
     }
@@ -150,16 +156,17 @@ class RequestReader {
 
   void apply(const SettingGroup& group, const Setting& setting, std::string_view origin,
              std::string_view text) {
+    locks_given_ = locks_given_ || setting.flag == kLocksFlag;
     if (!setting.reader.read(text, request_)) {
-      const std::string_view twin = origin == setting.flag ? setting.variable : setting.flag;
+      const std::string_view alias = origin == setting.flag ? setting.variable : setting.flag;
       request_.refuse(fmt::format("{}{} is '{}', but must be {}", origin,
-                                  twin.empty() ? "" : fmt::format(" ({})", twin), text,
+                                  alias.empty() ? "" : fmt::format(" ({})", alias), text,
                                   setting.reader.range));
     } else if (group.serves(Verb::kWatch) && !setting.value.empty() && setting.flag != kMetricsFlag &&
                setting.flag != kDirectoryFlag) {
-      // Without blanks, so that the flag also comes through a launcher that hands it to a shell.
+      // Guard passes this flag on to its daemon. Blanks are removed, since a launcher may use a shell.
       request_.guard.daemon_flags.push_back(
-          fmt::format("{}={}", setting.flag, joined(list_items(text), setting.reader.is_list ? "," : "")));
+          fmt::format("{}={}", setting.flag, fmt::join(list_items(text), setting.reader.is_list ? "," : "")));
     }
   }
 
@@ -170,7 +177,7 @@ class RequestReader {
       if (!in_our_namespace(unknown) || std::find(known.begin(), known.end(), unknown) != known.end())
         continue;
       if (variable(unknown).empty()) continue;
-      const auto likely = nearest(unknown, known);
+      const auto likely = closest_match(unknown, known);
       request_.warnings.push_back(fmt::format("{} is not a setting and is ignored{}", printable(unknown),
                                               likely ? fmt::format("; did you mean {}?", *likely) : ""));
     }
@@ -188,11 +195,36 @@ class RequestReader {
                       "{} has nothing to do",
                       name(verb())));
     }
-    if (verb() == Verb::kCheck) {
-      settings.command = Command::kCheck;
-      settings.require_cross_host |= settings.rehearse == 0;
-    }
+    if (verb() == Verb::kCheck) settings.command = Command::kCheck;
+    if (verb() == Verb::kAudit) settings.command = Command::kAudit;
     if (verb() == Verb::kRun) complete_campaign();
+    if (settings.folders().size() > kMostAuditedFolders)
+      request_.refuse(fmt::format("audit takes at most {} folders, not {}", kMostAuditedFolders,
+                                  settings.folders().size()));
+    complete_requirements();
+  }
+
+  void complete_requirements() {
+    Settings& settings = request_.settings;
+    std::set<LockKind> kinds;
+    for (const Application application : settings.applications) {
+      for (const Claim& claim : claims_of(application)) {
+        if (claim.kind) kinds.insert(*claim.kind);
+      }
+    }
+    if (locks_given_ || kinds.empty()) kinds.insert(settings.locks.begin(), settings.locks.end());
+    for (const Guarantee guarantee : settings.guarantees) {
+      for (const Claim& claim : claims_of(guarantee, {kinds.begin(), kinds.end()})) {
+        if (claim.kind) kinds.insert(*claim.kind);
+      }
+    }
+    settings.locks.assign(kinds.begin(), kinds.end());
+    // A job on one host may require fresh-data alone, which then has nothing to test.
+    const bool needs_hosts = settings.proves_once() || !settings.applications.empty() ||
+                             std::ranges::any_of(settings.guarantees, [](Guarantee each) {
+                               return each != Guarantee::kFreshData;
+                             });
+    settings.require_cross_host |= needs_hosts && settings.rehearse == 0;
   }
 
   void complete_campaign() {
@@ -210,12 +242,13 @@ class RequestReader {
   Arguments arguments_;
   const std::vector<std::string>& environment_;
   Request request_;
+  bool locks_given_ = false;
 };
 
 }  // namespace
 
 Request read_request(const std::vector<std::string>& words, const std::vector<std::string>& environment) {
-  return RequestReader(sort_arguments(without_line_end(words)), environment).read();
+  return RequestReader(split_arguments(without_line_end(words)), environment).read();
 }
 
 std::vector<std::string> without_settings(std::vector<std::string> environment) {

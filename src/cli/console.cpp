@@ -1,6 +1,8 @@
 #include "cli/console.hpp"
 
 #include <fmt/core.h>
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -8,8 +10,8 @@
 #include <fstream>
 
 #include "base/ending.hpp"
+#include "os/file.hpp"
 #include "report/wording.hpp"
-#include "storage/file.hpp"
 
 namespace mpid {
 namespace {
@@ -19,7 +21,8 @@ std::string_view variable_or_empty(const char* variable) {
   return value == nullptr ? "" : value;
 }
 
-/// A rank writes to a pipe, which Hydra's proxy and then mpiexec, its grandparent on this host, pass on.
+/// Under Hydra a rank's output is a pipe, which a proxy and then mpiexec forward. So this looks for the
+/// terminal at mpiexec, which is the rank's grandparent if both run on one host.
 bool launcher_has_terminal(int descriptor) {
   if (variable_or_empty("MPI_LOCALNRANKS").empty()) return false;
   std::string field;
@@ -47,16 +50,17 @@ bool wants_colour(int descriptor) {
          (variable_or_empty("TERM") != "dumb" && launcher_has_terminal(descriptor));
 }
 
-int answer(std::string_view text, int code) {
+int print_output(std::string_view text, int code) {
   const Io<Done> written = write_all(STDOUT_FILENO, "standard output", text);
   if (written) return code;
-  complain(written.error().text());
+  print_error(written.error().text());
   return kExitFailure;
 }
 
-void complain(std::string_view text) {
-  static_cast<void>(
-      write_all(STDERR_FILENO, "standard error", fmt::format("symcc-mpid: {}\n", printable(text))));
+void print_error(std::string_view text) {
+  spdlog::logger logger("symcc-mpid", std::make_shared<spdlog::sinks::stderr_sink_st>());
+  logger.set_pattern("%n: %v");
+  logger.error(printable(text));
 }
 
 }  // namespace mpid

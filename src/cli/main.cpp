@@ -9,14 +9,14 @@
 #include "cli/console.hpp"
 #include "cli/help.hpp"
 #include "mpi/version.hpp"
-#include "node/guard.hpp"
-#include "node/job.hpp"
-#include "process/supervisor.hpp"
+#include "os/supervisor.hpp"
+#include "runtime/guard_loop.hpp"
+#include "runtime/rank_main.hpp"
 
 namespace mpid {
 namespace {
 
-/// As Slurm, PBS, LSF, Flux or Grid Engine gives it.
+/// The job id from Slurm, PBS, LSF, Flux or Grid Engine. Empty outside a batch job.
 std::string batch_job_id() {
   for (const char* variable : {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID", "JOB_ID"}) {
     const char* id = std::getenv(variable);
@@ -25,24 +25,26 @@ std::string batch_job_id() {
   return "";
 }
 
-int carry_out(const Request& request) {
-  if (request.help) return answer(help_text(request.verb), kExitOk);
+int dispatch(const Request& request) {
+  if (request.help) return print_output(help_text(request.verb), kExitOk);
   if (request.version) {
-    return answer(fmt::format("symcc-mpid {}\nMPI library: {}\n", MPID_VERSION, mpi_library_version()),
-                  kExitOk);
+    return print_output(fmt::format("symcc-mpid {}\nMPI library: {}\n", MPID_VERSION, mpi_library_version()),
+                        kExitOk);
   }
   const Verb verb = request.verb.value_or(Verb::kWatch);
-  if (verb == Verb::kWatch || verb == Verb::kCheck || verb == Verb::kRun) {
-    // Even with a problem: only rank 0's settings count, and it alone reports.
-    run_job({.settings = request.settings,
-             .problem = request.problem,
-             .warnings = request.warnings,
-             .batch_job_id = batch_job_id(),
-             .colour = wants_colour(STDERR_FILENO)});
+  if (verb == Verb::kWatch || verb == Verb::kCheck || verb == Verb::kAudit || verb == Verb::kRun) {
+    // A rank starts even after a usage error, since only rank 0's settings count and only it reports.
+    run_rank({.settings = request.settings,
+              .problem = request.problem,
+              .warnings = request.warnings,
+              .batch_job_id = batch_job_id(),
+              .colour = wants_colour(STDERR_FILENO) && (verb != Verb::kAudit || wants_colour(STDOUT_FILENO)),
+              .json = request.json,
+              .version = MPID_VERSION});
   }
-  for (const std::string& warning : request.warnings) complain(warning);
+  for (const std::string& warning : request.warnings) print_error(warning);
   if (request.problem) {
-    complain(*request.problem);
+    print_error(*request.problem);
     return kExitUsage;
   }
   if (verb == Verb::kGuard)
@@ -55,5 +57,5 @@ int carry_out(const Request& request) {
 
 int main(int argc, char** argv) {
   mpid::serve_if_keeper(argc, argv);
-  return mpid::carry_out(mpid::read_request({argv + 1, argv + argc}, mpid::current_environment()));
+  return mpid::dispatch(mpid::read_request({argv + 1, argv + argc}, mpid::current_environment()));
 }

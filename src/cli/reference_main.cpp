@@ -1,13 +1,13 @@
-// settings-reference FILE...: writes the settings table into the marked part of each page. It is not
-// installed.
-#include <fmt/core.h>
+// settings-reference FILE...: writes the table of settings, guarantees or applications into the marked part
+// of each page. It is not installed.
+#include <fmt/format.h>
 
 #include <fstream>
 
 #include "cli/console.hpp"
 #include "cli/settings_table.hpp"
-#include "report/wording.hpp"
-#include "storage/file.hpp"
+#include "os/file.hpp"
+#include "proof/assessment.hpp"
 
 namespace mpid {
 namespace {
@@ -45,7 +45,7 @@ std::string manual_reference(const SettingGroup& group) {
   for (const Setting& setting : group.settings) {
     std::vector<std::string> names{code_cell(setting.synopsis()), code_cell(setting.variable_synopsis())};
     std::erase(names, "");
-    text += fmt::format(".TP\n{}\n{}\n", roff(joined(names, ", ")), roff(setting.meaning));
+    text += fmt::format(".TP\n{}\n{}\n", roff(fmt::to_string(fmt::join(names, ", "))), roff(setting.meaning));
     if (setting.implied.empty()) {
       text += roff(fmt::format("Range: {}. Default: {}.\n", setting.reader.range, setting.default_text()));
     }
@@ -57,27 +57,61 @@ std::string shell_reference(const SettingGroup& group) {
   std::string text;
   for (const Setting& setting : group.settings) {
     if (setting.variable.empty()) continue;
-    text += fmt::format("\n# {}\n# Range: {}. Default: {}.\n#export {}={}\n", setting.meaning,
-                        setting.reader.range, setting.default_text(), setting.variable, setting.preset);
+    text +=
+        fmt::format("\n# {}\n# Range: {}. Default: {}.\n#export {}={}\n", setting.meaning,
+                    setting.reader.range, setting.default_text(), setting.variable, setting.default_value);
   }
   return text.empty() ? text : fmt::format("\n### {}\n{}", group.title, text);
 }
 
-/// Replaces the lines between the two that have the marks.
-bool write_reference(const std::string& path) {
-  const Io<std::string> page = read_file(path);
-  if (!page) return false;
-  const std::size_t opening = page->find('\n', page->find("BEGIN settings-reference"));
-  const std::size_t mark = page->find("END settings-reference");
-  if (opening == std::string::npos || mark == std::string::npos) return false;
+std::string settings_reference(const std::string& path) {
   const auto form = path.ends_with(".md")  ? markdown_reference
                     : path.ends_with(".1") ? manual_reference
                                            : shell_reference;
-  std::ofstream file(path);
-  file << page->substr(0, opening + 1);
-  for (const SettingGroup& group : settings_table()) file << form(group);
-  file << page->substr(page->rfind('\n', mark) + (form == manual_reference ? 1 : 0));
-  return file.flush().good();
+  std::string text;
+  for (const SettingGroup& group : settings_table()) text += form(group);
+  return text;
+}
+
+std::string guarantees_reference() {
+  constexpr std::array kKinds{"", "each in `--locks`", "posix, ofd"};
+  std::string text = "\n| guarantee | meaning | kinds of lock | in renewals |\n|---|---|---|---|\n";
+  for (const auto& [guarantee, word, locks, meaning] : kGuarantees) {
+    text += fmt::format("| `{}` | {} | {} | {} |\n", word, meaning,
+                        kKinds.at(static_cast<std::size_t>(locks)), is_renewed(guarantee) ? "yes" : "no");
+  }
+  return text;
+}
+
+std::string applications_reference() {
+  std::string text = "\n| `--for` | stands for | lock | guarantees | why |\n|---|---|---|---|---|\n";
+  for (const ApplicationEntry& entry : application_table()) {
+    std::vector<std::string_view> needs;
+    needs.reserve(entry.guarantees.size());
+    for (const Guarantee guarantee : entry.guarantees) needs.push_back(name(guarantee));
+    text += fmt::format("| `{}` | {} | {} | {} | {} |\n", entry.name, entry.use,
+                        entry.lock ? name(*entry.lock) : "none", fmt::join(needs, ", "), entry.reason);
+  }
+  return text;
+}
+
+/// Replaces the lines between the BEGIN and END marks. Returns whether it succeeded.
+bool write_reference(const std::string& path) {
+  const Io<std::string> page = read_file(path);
+  if (!page) return false;
+  for (const auto& [mark, text] :
+       {std::pair<std::string, std::string>{"settings-reference", settings_reference(path)},
+        {"guarantees-reference", guarantees_reference()},
+        {"applications-reference", applications_reference()}}) {
+    const std::size_t opening = page->find('\n', page->find("BEGIN " + mark));
+    const std::size_t closing = page->find("END " + mark);
+    if (opening == std::string::npos || closing == std::string::npos) continue;
+    std::ofstream file(path);
+    file << page->substr(0, opening + 1) << text
+         << page->substr(page->rfind('\n', closing) + (path.ends_with(".1") ? 1 : 0));
+    return file.flush().good();
+  }
+  return false;
 }
 
 }  // namespace
@@ -86,7 +120,7 @@ bool write_reference(const std::string& path) {
 int main(int argc, char** argv) {
   for (const std::string& path : std::vector<std::string>(argv + 1, argv + argc)) {
     if (mpid::write_reference(path)) continue;
-    mpid::complain(path + " cannot be read or written, or lacks its two marks");
+    mpid::print_error(path + " cannot be read or written, or lacks its two marks");
     return EXIT_FAILURE;
   }
   return EXIT_SUCCESS;

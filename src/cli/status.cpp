@@ -9,10 +9,11 @@
 #include "base/ending.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "os/file.hpp"
 #include "report/job_state.hpp"
+#include "report/record_stream.hpp"
 #include "report/status_view.hpp"
 #include "report/wording.hpp"
-#include "storage/file.hpp"
 
 namespace mpid {
 namespace {
@@ -35,17 +36,17 @@ class RecordSource {
       if (!size) return size.error();
       if (*size == 0) {
         ended_ = to_the_end || !regular_;
-        if (ended_) history_.finish();
+        if (ended_) records_.finish();
         break;
       }
-      history_.feed({buffer.data(), static_cast<std::size_t>(*size)});
+      records_.feed({buffer.data(), static_cast<std::size_t>(*size)});
       offset_ += *size;
     }
     return Done{};
   }
 
-  const std::optional<Start>& last_start() { return history_.last_start(); }
-  [[nodiscard]] std::uint64_t damaged() const { return history_.damaged(); }
+  const std::optional<StartSummary>& last_start() { return records_.last_start(); }
+  [[nodiscard]] std::uint64_t damaged() const { return records_.damaged(); }
   [[nodiscard]] bool ended() const { return ended_; }
 
  private:
@@ -63,7 +64,7 @@ class RecordSource {
     if (!facts) return facts.error();
     regular_ = S_ISREG(facts->st_mode);
     if (std::exchange(inode_, facts->st_ino) != facts->st_ino || facts->st_size < offset_) {
-      history_ = {};
+      records_ = {};
       offset_ = 0;
     }
     if (!regular_) return Done{};
@@ -76,10 +77,10 @@ class RecordSource {
   bool ended_ = false;
   ino_t inode_ = 0;
   off_t offset_ = 0;
-  History history_;
+  RecordStream records_;
 };
 
-std::string status_view(const Request& request, const Start& start, Seconds now) {
+std::string status_view(const Request& request, const StartSummary& start, Seconds now) {
   if (request.json) return status_json(start, now);
   if (!request.status.prometheus) return status_text(start, now, wants_colour(STDOUT_FILENO));
   std::error_code ignored;
@@ -89,7 +90,7 @@ std::string status_view(const Request& request, const Start& start, Seconds now)
 }
 
 int refuse_status(const std::string& reason) {
-  complain(reason);
+  print_error(reason);
   return kExitUsage;
 }
 
@@ -106,10 +107,10 @@ int show_status(const Request& request) {
     // A job that waits in the queue has written no file yet.
     if (!read && !(settings.follow && read.error().number == ENOENT))
       return refuse_status(read.error().text());
-    const std::optional<Start>& start = source.last_start();
+    const std::optional<StartSummary>& start = source.last_start();
     if (source.ended() && source.damaged() > 0) {
-      complain(fmt::format("passed over {} in {}", counted(source.damaged(), "torn or damaged record"),
-                           settings.file));
+      print_error(fmt::format("passed over {} in {}", counted(source.damaged(), "torn or damaged record"),
+                              settings.file));
     }
     if (!start) {
       if (source.ended()) {
@@ -118,7 +119,7 @@ int show_status(const Request& request) {
                         "the job's --metrics file, or else its standard output.",
                         settings.file));
       }
-      if (!std::exchange(announced, true)) complain("waiting for records in " + settings.file);
+      if (!std::exchange(announced, true)) print_error("waiting for records in " + settings.file);
       continue;
     }
     if (!start->unknown_schema.empty()) {
@@ -127,16 +128,16 @@ int show_status(const Request& request) {
     }
 
     const Seconds now = std::chrono::system_clock::now().time_since_epoch();
-    const JobState state = judge(*start, now);
+    const JobState state = job_state(*start, now);
     const bool last = source.ended() || start->ending || state == JobState::kSilent ||
                       now > start->last_heard_at + kSilenceLimit;
-    const std::pair news(start->last_heard_at, state);
-    if (!last && !redraw && shown == news) continue;
+    const std::pair latest(start->last_heard_at, state);
+    if (!last && !redraw && shown == latest) continue;
     constexpr std::string_view kClearScreen = "\x1b[H\x1b[J";
     const std::string_view lead = redraw ? kClearScreen : shown && !request.json ? "\n" : "";
-    const int code = answer(std::string(lead) + status_view(request, *start, now), exit_code(state));
+    const int code = print_output(std::string(lead) + status_view(request, *start, now), exit_code(state));
     if (last || code == kExitFailure) return code;
-    shown = news;
+    shown = latest;
   }
 }
 

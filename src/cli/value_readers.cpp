@@ -1,6 +1,6 @@
 #include "cli/value_readers.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -15,11 +15,11 @@ namespace {
 
 template <typename Value>
 ValueReader bounded(std::string range, std::optional<Value> (*parse)(std::string_view), Value least,
-                    Value most, const Store<Value>& store) {
+                    Value most, const Setter<Value>& set) {
   return {std::move(range), [=](std::string_view text, Request& request) {
             const std::optional<Value> value = parse(text);
             if (!value || *value < least || *value > most) return false;
-            store(request, *value);
+            set(request, *value);
             return true;
           }};
 }
@@ -31,38 +31,56 @@ std::string size_text(std::uint64_t bytes) {
   return fmt::format("{}{}", bytes, kUnits.at(unit));
 }
 
-std::set<std::string> distinct_items(std::string_view text) {
-  const std::vector<std::string> items = list_items(text);
-  return {items.begin(), items.end()};
+/// Reads a list of the names of `choices`, and keeps their order. "_" may stand for "-".
+template <typename Choice>
+ValueReader any_of(const std::vector<Choice>& choices, bool allows_none,
+                   const Setter<std::vector<Choice>>& set) {
+  const auto read = [=](std::string_view text, Request& request) {
+    std::set<std::string> items;
+    for (std::string& item : list_items(text)) {
+      std::ranges::replace(item, '_', '-');
+      items.insert(item);
+    }
+    if (items.empty()) return false;
+    if (allows_none && items.size() == 1) items.erase("none");
+    std::vector<Choice> chosen;
+    for (const Choice choice : choices) {
+      if (items.erase(std::string(name(choice))) > 0) chosen.push_back(choice);
+    }
+    if (items.empty()) set(request, chosen);
+    return items.empty();
+  };
+  std::vector<std::string_view> names;
+  names.reserve(choices.size());
+  for (const Choice choice : choices) names.push_back(name(choice));
+  return {fmt::format("any of {}{}", fmt::join(names, ", "), allows_none ? "; or none" : ""), read, true};
 }
 
 }  // namespace
 
-ValueReader duration(double least, double most, const Store<Seconds>& store) {
+ValueReader duration(double least, double most, const Setter<Seconds>& set) {
   return bounded(fmt::format("{}..{} seconds", least, most), parse_duration, Seconds(least), Seconds(most),
-                 store);
+                 set);
 }
 
-ValueReader number(double least, double most, const Store<double>& store) {
-  return bounded(fmt::format("{}..{}", least, most), parse_number, least, most, store);
+ValueReader number(double least, double most, const Setter<double>& set) {
+  return bounded(fmt::format("{}..{}", least, most), parse_number, least, most, set);
 }
 
-ValueReader count(std::uint64_t least, std::uint64_t most, const Store<std::uint64_t>& store) {
+ValueReader count(std::uint64_t least, std::uint64_t most, const Setter<std::uint64_t>& set) {
   return bounded(most == kUnbounded ? fmt::format("a whole number, {} or more", least)
                                     : fmt::format("a whole number, {}..{}", least, most),
-                 parse_count, least, most, store);
+                 parse_count, least, most, set);
 }
 
-ValueReader size(std::uint64_t least, std::uint64_t most, const Store<std::uint64_t>& store) {
+ValueReader size(std::uint64_t least, std::uint64_t most, const Setter<std::uint64_t>& set) {
   return bounded(fmt::format("a size, {}..{}", size_text(least), size_text(most)), parse_size, least, most,
-                 store);
+                 set);
 }
 
-ValueReader on_off(const Store<bool>& store) {
-  return bounded("on or off", parse_switch, false, true, store);
-}
+ValueReader on_off(const Setter<bool>& set) { return bounded("on or off", parse_switch, false, true, set); }
 
-ValueReader path(const Store<std::string>& store) {
+ValueReader path(const Setter<std::string>& set) {
   const auto read = [=](std::string_view text, Request& request) {
     if (text.empty()) return false;
     std::error_code error;
@@ -72,39 +90,32 @@ ValueReader path(const Store<std::string>& store) {
           fmt::format("'{}' is relative, and the working folder is unknown: {}", text, error.message()));
       return false;
     }
-    store(request, absolute.string());
+    set(request, absolute.string());
     return true;
   };
   return {"a path", read};
 }
 
 ValueReader lock_kinds() {
-  const auto read = [](std::string_view text, Request& request) {
-    std::set<std::string> items = distinct_items(text);
-    std::vector<LockKind> kinds;
-    for (const LockKind kind : kAllLockKinds) {
-      if (items.erase(std::string(name(kind))) > 0) kinds.push_back(kind);
-    }
-    if (kinds.empty() || !items.empty()) return false;
-    request.settings.locks = kinds;
-    return true;
-  };
-  return {"any of flock, posix, ofd", read, true};
+  return any_of<LockKind>({kAllLockKinds.begin(), kAllLockKinds.end()}, false,
+                          [](Request& request, auto kinds) { request.settings.locks = std::move(kinds); });
 }
 
 ValueReader requirements() {
-  const auto read = [](std::string_view text, Request& request) {
-    std::set<std::string> items = distinct_items(text);
-    if (items.empty()) return false;
-    if (items.size() == 1) items.erase("none");
-    const bool cross_host = items.erase("cross-host") > 0;
-    const bool fresh_data = items.erase("fresh-data") > 0;
-    if (!items.empty()) return false;
-    request.settings.require_cross_host = cross_host;
-    request.settings.require_fresh_data = fresh_data;
-    return true;
-  };
-  return {"any of cross-host, fresh-data; or none", read, true};
+  std::vector<Guarantee> words;
+  for (const GuaranteeEntry& entry : kGuarantees) {
+    if (entry.guarantee != Guarantee::kExclusion) words.push_back(entry.guarantee);  // That is --locks.
+  }
+  return any_of<Guarantee>(words, true, [](Request& request, std::vector<Guarantee> chosen) {
+    request.settings.require_cross_host = std::erase(chosen, Guarantee::kCrossHost) > 0;
+    request.settings.guarantees = std::move(chosen);
+  });
+}
+
+ValueReader applications() {
+  return any_of<Application>(all_applications(), true, [](Request& request, auto chosen) {
+    request.settings.applications = std::move(chosen);
+  });
 }
 
 ValueReader epoch() {
@@ -120,7 +131,7 @@ ValueReader log_level() {
           [](std::string_view text, Request& request) {
             constexpr std::array<std::string_view, 7> kNames{"trace", "debug",    "info", "warn",
                                                              "error", "critical", "off"};
-            std::string word = folded(text);
+            std::string word = normalized(text);
             if (word == "warning") word = "warn";  // spdlog has two names for each of these.
             if (word == "err") word = "error";
             const auto* const found = std::find(kNames.begin(), kNames.end(), word);

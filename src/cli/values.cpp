@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view kBlanks = " \t\r\n";
 
 template <typename Number>
-std::optional<Number> whole_number(std::string_view text) {
+std::optional<Number> parse_exactly(std::string_view text) {
   text = trimmed(text);
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   Number number{};
@@ -26,7 +26,7 @@ std::optional<Number> whole_number(std::string_view text) {
 
 /// Cuts "1.5 ms" into its number and its unit.
 std::pair<std::optional<double>, std::string> number_and_unit(std::string_view text) {
-  const std::string word = folded(text);
+  const std::string word = normalized(text);
   const std::size_t unit = word.find_last_not_of("abcdefghijklmnopqrstuvwxyz") + 1;
   return {parse_number(word.substr(0, unit)), word.substr(unit)};
 }
@@ -51,7 +51,7 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kBlanks) + 1);
 }
 
-std::string folded(std::string_view text) {
+std::string normalized(std::string_view text) {
   std::string word(trimmed(text));
   for (char& letter : word) {
     if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
@@ -60,12 +60,12 @@ std::string folded(std::string_view text) {
 }
 
 std::optional<double> parse_number(std::string_view text) {
-  const auto number = whole_number<double>(text);
+  const auto number = parse_exactly<double>(text);
   if (!number || !std::isfinite(*number)) return std::nullopt;
   return *number + 0.0;  // Turns -0 into 0.
 }
 
-std::optional<std::uint64_t> parse_count(std::string_view text) { return whole_number<std::uint64_t>(text); }
+std::optional<std::uint64_t> parse_count(std::string_view text) { return parse_exactly<std::uint64_t>(text); }
 
 std::optional<Seconds> parse_duration(std::string_view text) {
   const auto [number, unit] = number_and_unit(text);
@@ -81,7 +81,7 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
   const auto [number, unit] = number_and_unit(text);
   if (!number || *number < 0) return std::nullopt;
   if (unit.empty() || unit == "b") {
-    const std::string word = folded(text);
+    const std::string word = normalized(text);
     return parse_count(word.substr(0, word.size() - unit.size()));
   }
   const std::size_t power = std::string_view("kmgt").find(unit.front());
@@ -93,7 +93,7 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
 }
 
 std::optional<bool> parse_switch(std::string_view text) {
-  const std::string word = folded(text);
+  const std::string word = normalized(text);
   if (word == "on" || word == "1" || word == "yes" || word == "true") return true;
   if (word == "off" || word == "0" || word == "no" || word == "false") return false;
   return std::nullopt;
@@ -107,7 +107,7 @@ std::optional<int> parse_signal(std::string_view text) {
                                                                       {"usr1", SIGUSR1},
                                                                       {"usr2", SIGUSR2},
                                                                       {"kill", SIGKILL}}};
-  std::string word = folded(text);
+  std::string word = normalized(text);
   if (word.starts_with("sig")) word.erase(0, 3);
   for (const auto& [name, number] : kSignals) {
     if (word == name || word == std::to_string(number)) return number;
@@ -119,7 +119,7 @@ std::vector<std::string> list_items(std::string_view text) {
   std::vector<std::string> items;
   while (!text.empty()) {
     const std::size_t end = std::min(text.find_first_of(", \t\r\n"), text.size());
-    if (end > 0) items.push_back(folded(text.substr(0, end)));
+    if (end > 0) items.push_back(normalized(text.substr(0, end)));
     text.remove_prefix(std::min(end + 1, text.size()));
   }
   return items;
@@ -148,8 +148,8 @@ std::optional<std::vector<std::string>> shell_words(std::string_view text) {
   return words;
 }
 
-std::optional<std::string_view> nearest(std::string_view word,
-                                        const std::vector<std::string_view>& candidates) {
+std::optional<std::string_view> closest_match(std::string_view word,
+                                              const std::vector<std::string_view>& candidates) {
   std::optional<std::string_view> best;
   std::size_t bound = 3;
   for (const std::string_view candidate : candidates) {

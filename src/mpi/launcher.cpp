@@ -30,13 +30,13 @@ Launcher Launcher::detect() {
 
 std::optional<std::string> Launcher::mismatch(int world_size) const {
   if (world_size > 1 || tasks <= 1) return std::nullopt;
-  const char* const culprit = kind == Kind::kSrun      ? "srun"
-                              : kind == Kind::kOpenMpi ? "Open MPI's mpiexec"
-                                                       : "the launcher";
+  const char* const launcher = kind == Kind::kSrun      ? "srun"
+                               : kind == Kind::kOpenMpi ? "Open MPI's mpiexec"
+                                                        : "the launcher";
   return fmt::format(
       "{} started {} processes, but each is alone in its MPI world: launch with MPICH's mpiexec "
       "(mpiexec.mpich) or with `srun --mpi=pmi2`",
-      culprit, tasks);
+      launcher, tasks);
 }
 
 }  // namespace mpid

@@ -16,16 +16,13 @@
 #include <thread>
 #include <utility>
 
-#include "base/ending.hpp"
 #include "mpi/watchdog.hpp"
 
 namespace mpid {
 namespace {
 
-using std::chrono::steady_clock;
-
 constexpr Seconds kInitLimit{600};
-constexpr Seconds kGoodbyeLimit{2};
+constexpr Seconds kHandshakeLimit{2};
 constexpr Seconds kQuietBeforeFinalize{0.2};
 constexpr Seconds kFinalizeLimit{5};
 constexpr Seconds kAbortLimit{5};
@@ -39,7 +36,7 @@ std::string error_text(int code) {
 
 }  // namespace
 
-struct Transport::Traffic {
+struct Transport::Transfers {
   struct Transfer {
     Channel channel;
     Rank peer;
@@ -50,10 +47,10 @@ struct Transport::Traffic {
   // MPI holds pointers into these, so they must not move.
   std::list<Transfer> sends;
   std::list<Transfer> receives;
-  std::set<Rank> acquaintances;
+  std::set<Rank> peers;
 };
 
-Transport::Transport() : traffic_(std::make_unique<Traffic>()) {
+Transport::Transport() : transfers_(std::make_unique<Transfers>()) {
   // The verdict says why a job is aborted. This shortens MPICH's own line about it.
   ::setenv("MPIR_CVAR_SUPPRESS_ABORT_MESSAGE", "1", 0);
   const Watchdog watchdog(kInitLimit, [] {
@@ -84,19 +81,20 @@ void Transport::send(Channel channel, Rank to, std::string bytes) {
     succeeded(MPI_ERR_COUNT, "MPI_Isend");
     return;
   }
-  traffic_->acquaintances.insert(to);
-  Traffic::Transfer& out = traffic_->sends.emplace_back(Traffic::Transfer{channel, to, std::move(bytes)});
+  transfers_->peers.insert(to);
+  Transfers::Transfer& out =
+      transfers_->sends.emplace_back(Transfers::Transfer{channel, to, std::move(bytes)});
   succeeded(MPI_Isend(out.bytes.data(), static_cast<int>(out.bytes.size()), MPI_BYTE, to,
                       static_cast<int>(channel), MPI_COMM_WORLD, &out.request),
             "MPI_Isend");
 }
 
 std::optional<Incoming> Transport::receive(Channel channel) {
-  const auto finished = [this](Traffic::Transfer& transfer) {
+  const auto finished = [this](Transfers::Transfer& transfer) {
     int done = 0;
     return !succeeded(MPI_Test(&transfer.request, &done, MPI_STATUS_IGNORE), "MPI_Test") || done != 0;
   };
-  while (!traffic_->sends.empty() && finished(traffic_->sends.front())) traffic_->sends.pop_front();
+  while (!transfers_->sends.empty() && finished(transfers_->sends.front())) transfers_->sends.pop_front();
 
   // A probe looks first and makes progress afterwards, so what has just arrived shows only the second time.
   int found = 0;
@@ -110,38 +108,40 @@ std::optional<Incoming> Transport::receive(Channel channel) {
   if (found != 0) {
     int size = 0;
     MPI_Get_count(&status, MPI_BYTE, &size);
-    traffic_->acquaintances.insert(status.MPI_SOURCE);
-    // Even this does not wait: the body of a long message comes only while its sender runs.
-    Traffic::Transfer& in = traffic_->receives.emplace_back(
-        Traffic::Transfer{channel, status.MPI_SOURCE, std::string(size, '\0')});
+    transfers_->peers.insert(status.MPI_SOURCE);
+    // The receive must not block either, since the body of a long message arrives only while its sender runs.
+    Transfers::Transfer& in = transfers_->receives.emplace_back(
+        Transfers::Transfer{channel, status.MPI_SOURCE, std::string(size, '\0')});
     succeeded(MPI_Imrecv(in.bytes.data(), size, MPI_BYTE, &message, &in.request), "MPI_Imrecv");
   }
 
   std::set<Rank> held_up;
-  for (auto in = traffic_->receives.begin(); in != traffic_->receives.end(); ++in) {
+  for (auto in = transfers_->receives.begin(); in != transfers_->receives.end(); ++in) {
     if (in->channel != channel || held_up.contains(in->peer)) continue;
     if (finished(*in)) {
       Incoming incoming{in->peer, std::move(in->bytes)};
-      traffic_->receives.erase(in);
+      transfers_->receives.erase(in);
       return incoming;
     }
     held_up.insert(in->peer);
   }
-  // Only now, or a root with many slow peers would test every send again for each message that it receives.
-  traffic_->sends.remove_if(finished);
+  // All sends are tested only when nothing was received. Otherwise a root with many slow peers would test
+  // each of them again for every message.
+  transfers_->sends.remove_if(finished);
   return std::nullopt;
 }
 
-bool Transport::transferring() const { return !traffic_->sends.empty() || !traffic_->receives.empty(); }
+bool Transport::transferring() const { return !transfers_->sends.empty() || !transfers_->receives.empty(); }
 
-std::optional<std::string> Transport::take_failure() { return std::exchange(failure_, std::nullopt); }
+Result<Done> Transport::check() { return std::exchange(health_, Done{}); }
 
 bool Transport::succeeded(int result, const char* call) {
-  if (result != MPI_SUCCESS && !failure_) failure_ = fmt::format("{}: {}", call, error_text(result));
+  if (result != MPI_SUCCESS && health_)
+    health_ = Error{.detail = fmt::format("{}: {}", call, error_text(result))};
   return result == MPI_SUCCESS;
 }
 
-void Transport::leave_together(int exit_code) {
+void Transport::finalize_and_exit(int exit_code) {
   // Once mpiexec has forwarded a signal it reports 0 whatever the ranks return, and only an abort gets a code
   // through. Under srun it is the other way round: an abort becomes 137.
   if (exit_code != kExitOk && launcher_.kind == Launcher::Kind::kHydra) {
@@ -149,31 +149,30 @@ void Transport::leave_together(int exit_code) {
     abort(exit_code);
   }
   {
-    const Watchdog watchdog(kGoodbyeLimit + kFinalizeLimit, [&] { abort(exit_code); });
-    if (size_ > 1) say_goodbye();
+    const Watchdog watchdog(kHandshakeLimit + kFinalizeLimit, [&] { abort(exit_code); });
+    if (size_ > 1) prepare_to_finalize();
     MPI_Finalize();
   }
-  // MPICH 5 takes leave of its launcher in an exit handler. Without that, Hydra kills the ranks that are
-  // left.
+  // MPICH 5 disconnects from its launcher in an exit handler. Without that, Hydra kills the other
+  // ranks.
   const Watchdog watchdog(kFinalizeLimit, [exit_code] { ::_exit(exit_code); });
   std::exit(exit_code);
 }
 
 // MPI_Finalize over UCX and TCP deadlocks unless every pair that has talked has exchanged a message both
 // ways, and all ranks then stay out of MPI for a moment.
-void Transport::say_goodbye() {
-  std::set<Rank> told;
+void Transport::prepare_to_finalize() {
+  std::set<Rank> sent_to;
   std::set<Rank> heard;
-  const auto deadline = steady_clock::now() + kGoodbyeLimit;
+  const Deadline deadline(kHandshakeLimit);
   do {
-    for (const Rank peer : traffic_->acquaintances) {
-      if (told.insert(peer).second) send(Channel::kGoodbye, peer, {});
+    for (const Rank peer : transfers_->peers) {
+      if (sent_to.insert(peer).second) send(Channel::kFinalize, peer, {});
     }
     std::this_thread::sleep_for(std::chrono::microseconds(500));
     while (receive(Channel::kJob)) continue;
-    while (const std::optional<Incoming> goodbye = receive(Channel::kGoodbye)) heard.insert(goodbye->from);
-  } while ((heard != told || told != traffic_->acquaintances || transferring()) &&
-           steady_clock::now() < deadline);
+    while (const std::optional<Incoming> incoming = receive(Channel::kFinalize)) heard.insert(incoming->from);
+  } while ((heard != sent_to || sent_to != transfers_->peers || transferring()) && !deadline.passed());
   std::this_thread::sleep_for(kQuietBeforeFinalize);
 }
 

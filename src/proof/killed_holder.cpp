@@ -1,39 +1,62 @@
-#include "proof/killed_holder.hpp"
-
+// Finds out whether a lock comes free when its holder is killed. A child process on the first host takes the
+// lock and is killed, and the second host tries for it before and after.
 #include <algorithm>
-#include <array>
-#include <utility>
+
+#include "proof/experiments.hpp"
 
 namespace mpid {
 namespace {
 
-constexpr std::array<std::pair<Seat, Duty>, 4> kScript{
-    {{0, Duty::kHoldInChild}, {1, Duty::kContend}, {0, Duty::kKillChild}, {1, Duty::kReacquire}}};
+template <MasterIndex Host>
+Actors host(const GenerationContext& /*context*/, LockKind /*kind*/) {
+  return {{Host, 0}};
+}
+
+std::vector<Step> killed_holder_steps() {
+  using enum Call;
+  using enum Expect;
+  return {
+      {0, host<0>, Purpose::kOrphan, {{kCreate}, {kClose, kAnything}, {kLockInChild}}},
+      {1, host<1>, Purpose::kOrphan, {{kOpen}, {kLock, kRefusal}, {kClose, kAnything}}},
+      {2, host<0>, Purpose::kOrphan, {{kKillChild}}},
+      {3, host<1>, Purpose::kOrphan, {{kOpen}, {kLock, kEventualGrant}}},
+  };
+}
+
+/// A kind that meets any anomaly but a late release is left out, since that says nothing either way.
+class KilledHolderExperiment final : public Experiment {
+ public:
+  KilledHolderExperiment(GenerationContext& context, std::vector<LockKind> kinds)
+      : Experiment(context, std::move(kinds), killed_holder_steps()) {}
+
+  void report() override { context_.result.survey->killed_holders = results_; }
+
+ private:
+  void on_result(const PlannedTask& /*task*/, const OpResult& result) override {
+    if (result.anomaly == Anomaly::kNotReleased) still_held_.push_back(result.task);
+  }
+
+  void on_task(const PlannedTask& task, bool as_expected) override {
+    const bool decided = as_expected || std::ranges::count(still_held_, task.id) > 0;
+    if (task.step->phase == 3 && decided) results_.push_back({task.file.kind, as_expected});
+  }
+
+  std::vector<std::uint32_t> still_held_;
+  std::vector<KilledHolder> results_;
+};
 
 }  // namespace
 
-KilledHolderTrial::KilledHolderTrial(const std::vector<LockKind>& kinds, std::size_t seats)
-    : kinds_(kinds), seats_(seats) {}
-
-Phase KilledHolderTrial::next_phase() {
-  if (kinds_.empty() || phases_done_ == kScript.size()) return {};
-  const auto [seat, duty] = kScript.at(phases_done_++);
-  Phase phase(seats_);
-  for (const LockKind kind : kinds_) phase[seat].push_back({duty, {kind, Purpose::kOrphan, 0}});
-  return phase;
-}
-
-void KilledHolderTrial::record(Seat /*seat*/, const std::vector<Task>& tasks,
-                               const std::vector<Finding>& findings) {
-  for (const Task& task : tasks) {
-    const auto finding = std::find_if(findings.begin(), findings.end(),
-                                      [&](const Finding& each) { return each.task == task; });
-    const bool went_well = finding == findings.end();
-    if (task.duty == Duty::kReacquire && (went_well || finding->surprise == Surprise::kRefused)) {
-      results_.push_back({task.file.kind, went_well});
+std::unique_ptr<Experiment> killed_holder(GenerationContext& context) {
+  const std::optional<Survey>& survey = context.result.survey;
+  if (!survey || std::ranges::count(survey->errors, Category::kTimeout, &Error::category) > 0) return nullptr;
+  std::vector<LockKind> kinds;
+  for (const std::vector<LockCounts>& tried : {context.result.locks, survey->locks}) {
+    for (const LockCounts& counts : tried) {
+      if (counts.passed) kinds.push_back(counts.kind);
     }
-    if (!went_well) std::erase(kinds_, task.file.kind);
   }
+  return std::make_unique<KilledHolderExperiment>(context, std::move(kinds));
 }
 
 }  // namespace mpid

@@ -1,163 +1,325 @@
-#include "proof/litmus.hpp"
+// The lock litmus. There is one round, with a file of its own, for each host and kind of lock, and all rounds
+// run at once. Each host holds one lock and tries to take those that the other hosts hold. Then it passes its
+// lock to the next host, which keeps it until the next generation.
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
+#include <numeric>
+#include <set>
 
-#include "base/ensure.hpp"
+#include "proof/assessment.hpp"
+#include "proof/experiments.hpp"
 
 namespace mpid {
 namespace {
 
-bool went_well(const Task& task, const std::vector<Finding>& findings) {
-  return std::none_of(findings.begin(), findings.end(), [&](const Finding& finding) {
-    return finding.task == task && finding.surprise != Surprise::kStale;
-  });
+/// Who takes part. The ring numbers its masters from 0, and `team` says which masters of the job those are.
+struct Cast {
+  Ring ring;
+  Team team;
+  Generation generation = 0;
+  std::vector<LockKind> probed_kinds;  ///< These get no second process.
+
+  [[nodiscard]] MasterIndex holder(std::uint32_t round) const {
+    return team.at(ring.holder(round, generation));
+  }
+};
+
+Cast whole_job(const GenerationContext& context) {
+  Team all(context.masters.size());
+  std::iota(all.begin(), all.end(), 0);
+  const ProofConfig& config = context.config;
+  return {config.ring, std::move(all), context.generation,
+          config.applications.empty() ? config.kinds : std::vector<LockKind>{}};
 }
+
+Actors holders(const Cast& cast, LockKind /*kind*/) {
+  Actors actors;
+  for (std::uint32_t round = 0; round < cast.ring.hosts; ++round) {
+    actors.push_back({cast.ring.holder(round, cast.generation), round});
+  }
+  return actors;
+}
+
+Actors next_holders(const Cast& cast, LockKind kind) {
+  Actors actors = holders(cast, kind);
+  for (Actor& actor : actors) actor.master = cast.ring.next(actor.master);
+  return actors;
+}
+
+Actors other_contenders(const Cast& cast, LockKind kind) {
+  Actors actors;
+  for (const auto [holder, round] : holders(cast, kind)) {
+    for (const MasterIndex master : cast.ring.contenders(holder, cast.generation)) {
+      if (master != cast.ring.next(holder)) actors.push_back({master, round});
+    }
+  }
+  return actors;
+}
+
+/// Some mounts exclude between hosts but not within one, or drop a lock when another process of its host
+/// closes the file. The local probe finds only the first, and only for --locks.
+Actors unprobed_holders(const Cast& cast, LockKind kind) {
+  return std::ranges::count(cast.probed_kinds, kind) == 0 ? holders(cast, kind) : Actors{};
+}
+
+Actors all_masters(const Cast& cast, LockKind /*kind*/) {
+  Actors actors;
+  for (MasterIndex master = 0; master < cast.ring.masters; ++master) actors.push_back({master, master});
+  return actors;
+}
+
+/// The masters that do not represent a host, and so hold no round's file.
+Actors extra_masters(const Cast& cast, LockKind kind) {
+  const Actors all = all_masters(cast, kind);
+  return {all.begin() + cast.ring.hosts, all.end()};
+}
+
+enum LitmusPhase : std::uint8_t { kMakeScratch, kHold, kContend, kRelease, kReacquire };
+
+/// What a holder writes. It makes the file longer in every other generation, and overwrites it in the others.
+struct Handover {
+  std::string token;
+  std::uint64_t offset = 0;
+  bool tests_the_cache = true;
+
+  explicit Handover(const GenerationContext& context)
+      : token(context.config.token(context.generation).hex()),
+        offset(context.renewal() ? context.generation / 2 : 0),
+        tests_the_cache(context.litmus_tests_the_cache()) {}
+  [[nodiscard]] std::string size() const { return std::to_string(offset + token.size()); }
+};
+
+std::vector<Step> litmus_steps(const Cast& cast, LitmusPhase first, const Handover& handover) {
+  using enum Call;
+  using enum Expect;
+  using enum Purpose;
+  const auto by = [&cast](Actors (*who)(const Cast&, LockKind)) {
+    return [&cast, who](const GenerationContext& /*context*/, LockKind kind) {
+      Actors actors = who(cast, kind);
+      for (Actor& actor : actors) actor.master = cast.team.at(actor.master);
+      return actors;
+    };
+  };
+  const std::vector<Op> same_file{{kStatPath}, {kStatDescriptor, kSameValue}};
+  const Op write{kWrite, kSuccess, handover.token, handover.offset};
+  const auto read = [&](Expect expect) {
+    return Op{kRead, expect, {}, handover.offset, static_cast<std::uint32_t>(handover.token.size())};
+  };
+  std::vector<Op> contend_and_stay{{kOpen}, {kLock, kRefusal}};
+  if (handover.tests_the_cache) contend_and_stay.push_back(read(kAnything));
+  contend_and_stay.push_back({kClose, kUndo});
+  // A new file is closed once, since a mount of an object store hides it until then.
+  // A contender closes the file after a grant: a lock that it kept would refuse the other contenders.
+  // The next holder keeps it open and may read it, so that its cache has something to go stale.
+  // A holder keeps the file open after its unlock, so that it is the unlock that is tested, and not the
+  // close.
+  const auto root_once = [](const GenerationContext& context, LockKind kind) {
+    return kind == context.config.kinds.front() ? Actors{{0, 0}} : Actors{};
+  };
+  // clang-format off
+  std::vector<Step> steps{
+      {kMakeScratch, root_once,            kFolder,  {{kMakeFolder}}},
+      {kHold,        by(holders),          kRound,   {{kCreate}, {kClose}, {kOpen}, {kLock}}},
+      {kHold,        by(unprobed_holders), kRound,   {{kLockInChild, kRefusal}, {kKillChild, kAnything}}},
+      {kHold,        by(all_masters),      kControl, {{kCreate}}},
+      {kContend,     by(holders),          kRound,   same_file, &LockCounts::identity_checks},
+      {kContend,     by(next_holders),     kRound,   contend_and_stay, &LockCounts::contention_checks},
+      {kContend,     by(other_contenders), kRound,   {{kOpen}, {kLock, kRefusal}, {kClose, kAnything}},
+                                                     &LockCounts::contention_checks},
+      {kContend,     by(all_masters),      kControl, {{kLock}, {kUnlock}}},
+      {kContend,     by(extra_masters),    kControl, same_file, &LockCounts::identity_checks},
+      {kRelease,     by(holders),          kRound,   {write, {kUnlock}}, nullptr, true},
+      {kReacquire,   by(next_holders),     kRound,   {{kLock, kEventualGrant}, read(kValue), {kSize, kValue}},
+                                                     &LockCounts::release_checks},
+  };
+  // clang-format on
+  std::erase_if(steps, [&](const Step& step) { return step.phase < first; });
+  return steps;
+}
+
+class Litmus : public Experiment {
+ public:
+  Litmus(GenerationContext& context, Cast cast, const std::vector<LockKind>& kinds, LitmusPhase first,
+         Evidence& evidence)
+      : Experiment(context, {}, {}), cast_(std::move(cast)), evidence_(evidence) {
+    follow(kinds, litmus_steps(cast_, first, handover_));
+    for (const LockKind kind : kinds) counts_[kind].kind = kind;
+  }
+
+  void time_out(Error timeout) override {
+    evidence_.add(std::move(timeout));
+    kinds_.clear();
+  }
+
+ protected:
+  void on_result(const PlannedTask& task, const OpResult& result) override {
+    const LockKind kind = task.file.kind;
+    const Purpose purpose = task.file.purpose;
+    const MasterIndex holder = purpose == Purpose::kRound ? cast_.holder(task.file.number) : task.master;
+    if (!result.anomaly) return compare(task.master, holder, kind, result.value);
+    evidence_.add(task.master, task.file, result, holder);
+    if (purpose == Purpose::kControl && task.step->counts_as == nullptr)
+      bad_controls_.emplace(task.master, kind);
+    // A running job must stop at once. Start-up goes on with the other kinds, to say which would do.
+    if (purpose == Purpose::kFolder || context_.renewal()) end_after_this_phase();
+  }
+
+  void compare(MasterIndex reader, MasterIndex writer, LockKind kind, const std::string& value) {
+    handed_over_ = true;
+    if (value == handover_.token || value == handover_.size()) return;
+    const Member& member = context_.masters[reader];
+    Error stale = blame(member, context_.generation, Category::kStaleData,
+                        fmt::format("{} got the {} lock, but not what {} had written under it",
+                                    describe(member), name(kind), describe(context_.masters[writer])));
+    stale.lock_kind = kind;
+    stale.other_rank = context_.masters[writer].rank;
+    stale_reads_.push_back(std::move(stale));
+  }
+
+  void on_phase(int phase, Now now) override {
+    if (phase == kContend) cached_at_ = now.real;
+  }
+  void on_end_of_table(Now now) override { quick_ = now.real - cached_at_ < kLongestCacheTest; }
+
+  /// Tells the trial of fresh data, and `data_coherent`, what the next holders have read.
+  void report_data() {
+    if (!handed_over_) return;
+    const bool conclusive = quick_ && context_.evidence.empty();
+    context_.litmus_data = !stale_reads_.empty() ? Outcome::kFails
+                           : conclusive          ? Outcome::kHolds
+                                                 : Outcome::kUndecided;
+    context_.stale_reads = stale_reads_;
+  }
+
+  void on_task(const PlannedTask& task, bool as_expected) override {
+    LockCounts& counts = counts_.at(task.file.kind);
+    const auto check = task.step->counts_as;
+    if (check == &LockCounts::identity_checks && task.file.purpose == Purpose::kRound) ++counts.rounds;
+    // A refusal shows nothing if the same master was also refused a free lock.
+    if (check == &LockCounts::contention_checks && bad_controls_.contains({task.master, task.file.kind}))
+      return;
+    if (check != nullptr && as_expected) ++(counts.*check);
+  }
+
+  /// A kind has passed only if nothing went wrong with it and every planned check was made.
+  [[nodiscard]] std::vector<LockCounts> counts() const {
+    std::vector<LockCounts> all;
+    for (auto [kind, counts] : counts_) {
+      counts.passed = true;
+      counts.passed = std::ranges::count(kinds_, kind) > 0 && counts == cast_.ring.full_counts(kind);
+      all.push_back(counts);
+    }
+    return all;
+  }
+
+  std::vector<Error> stale_reads_;
+
+ private:
+  Cast cast_;
+  Evidence& evidence_;
+  Handover handover_{context_};
+  RealInstant cached_at_;
+  bool handed_over_ = false;
+  bool quick_ = false;
+  std::map<LockKind, LockCounts> counts_;
+  std::set<std::pair<MasterIndex, LockKind>> bad_controls_;
+};
+
+class DecidingLitmus final : public Litmus {
+ public:
+  /// A renewal starts with contention, since its locks are held already.
+  explicit DecidingLitmus(GenerationContext& context)
+      : Litmus(context, whole_job(context), context.config.kinds,
+               context.generation == 0 ? kMakeScratch : kContend, context.evidence) {}
+
+  void report() override {
+    Qualification& result = context_.result;
+    result.locks = counts();
+    result.errors = context_.evidence.errors();
+    report_data();
+    if (!result.errors.empty()) return;
+    // Each master signed the counts of a full pass, so this also fails if a single check was left out.
+    const Digest transcript = context_.config.transcript(context_.generation, context_.members, result.locks);
+    for (MasterIndex master = 0; master < signed_.size(); ++master) {
+      if (signed_[master] == transcript) continue;
+      const Member& member = context_.masters[master];
+      result.errors.push_back(blame(member, context_.generation, Category::kObservation,
+                                    fmt::format("master {} does not agree on the transcript", member.rank)));
+    }
+    if (result.errors.empty()) result.transcript = transcript;
+  }
+
+ private:
+  void on_reply(MasterIndex master, const PhaseReply& reply) override {
+    signed_.at(master) = reply.transcript;
+  }
+
+  std::vector<Digest> signed_{context_.masters.size()};
+};
+
+class SurveyLitmus final : public Litmus {
+ public:
+  SurveyLitmus(GenerationContext& context, const std::vector<LockKind>& kinds)
+      : Litmus(context, whole_job(context), kinds, kHold, own_evidence_) {}
+
+  void report() override { context_.result.survey = Survey{counts(), own_evidence_.errors()}; }
+
+ private:
+  Evidence own_evidence_{context_.masters, context_.generation};
+};
+
+/// Takes the hosts that it finds at fault off the roster, so that the trials go on with the others.
+class AuditLitmus final : public Litmus {
+ public:
+  AuditLitmus(GenerationContext& context, Cast cast, LockKind kind)
+      : Litmus(context, std::move(cast), {kind}, kHold, own_evidence_), kind_(kind) {}
+
+  void report() override {
+    Roster& roster = context_.rosters.at(kind_);
+    std::set<std::optional<Rank>> faulty;
+    for (Error& error : own_evidence_.errors()) {
+      error.lock_kind = kind_;
+      faulty.insert(error.rank);
+      roster.faults.push_back(std::move(error));
+    }
+    ensure(!faulty.empty() || counts().at(0).passed, "a litmus that meets no fault makes all its checks");
+    std::erase_if(roster.sound,
+                  [&](MasterIndex host) { return faulty.contains(context_.masters[host].rank); });
+    context_.result.assessments.push_back(assess({Guarantee::kExclusion, kind_}, roster.faults));
+    context_.stale_reads.insert(context_.stale_reads.end(), stale_reads_.begin(), stale_reads_.end());
+  }
+
+ private:
+  LockKind kind_;
+  Evidence own_evidence_{context_.masters, 0};
+};
 
 }  // namespace
 
-Litmus::Litmus(const Charter& charter, const std::vector<Member>& seats, const std::vector<LockKind>& kinds,
-               Generation generation, Step first)
-    : charter_(charter), seats_(seats), generation_(generation), step_(first), evidence_(seats, generation) {
-  for (const LockKind kind : kinds) trials_.push_back({.counts = {.kind = kind}});
+std::unique_ptr<Experiment> audit_litmus(GenerationContext& context, LockKind kind) {
+  Team team = context.team(kind);
+  const auto hosts = static_cast<std::uint32_t>(team.size());
+  if (hosts < 2) return nullptr;
+  return std::make_unique<AuditLitmus>(
+      context, Cast{{hosts, hosts, context.config.ring.max_contenders}, std::move(team), 0, {}}, kind);
 }
 
-Phase Litmus::next_phase() {
-  if (begun_) step_ = following_step();
-  begun_ = true;
-  if (step_ == Step::kOver) return {};
-  Phase phase(seats_.size());
-  if (step_ == Step::kMakeScratch) {
-    phase[0].push_back({Duty::kMakeScratch});
-  } else if (step_ == Step::kHoldFresh || step_ == Step::kContendFresh) {
-    plan_fresh_round(phase);
-  } else {
-    for (const Trial& each : trials_) {
-      if (!each.failed) plan(each.counts.kind, phase);
-    }
-  }
-  return phase;
+std::unique_ptr<Experiment> lock_litmus(GenerationContext& context) {
+  return std::make_unique<DecidingLitmus>(context);
 }
 
-Litmus::Step Litmus::following_step() {
-  const bool renewal = generation_ > 0;
-  if (step_ == Step::kContend && renewal && !evidence_.double_grants().empty()) return Step::kHoldFresh;
-  if (step_ == Step::kHoldFresh && fresh_round_sound_) return Step::kContendFresh;
-  // A running job must stop at once. Start-up goes on with the other kinds, to say which would do.
-  const bool any_left = std::any_of(trials_.begin(), trials_.end(), [](const Trial& t) { return !t.failed; });
-  if (!any_left || (renewal && !evidence_.empty())) return Step::kOver;
-  switch (step_) {
-    case Step::kMakeScratch: return Step::kHold;
-    case Step::kHold: return Step::kContend;
-    case Step::kContend: return Step::kRelease;
-    case Step::kRelease: return Step::kReacquire;
-    default: return Step::kOver;
-  }
-}
-
-void Litmus::plan(LockKind kind, Phase& phase) const {
-  const Ring& ring = charter_.ring;
-  for (std::uint32_t round = 0; round < ring.hosts; ++round) {
-    const LockFile file{kind, Purpose::kRound, round};
-    const Seat holder = ring.holder(round, generation_);
-    if (step_ == Step::kHold) phase[holder].push_back({Duty::kHold, file});
-    if (step_ == Step::kRelease) phase[holder].push_back({Duty::kRelease, file});
-    if (step_ == Step::kReacquire) phase[ring.next(holder)].push_back({Duty::kReacquire, file});
-    if (step_ == Step::kContend) {
-      phase[holder].push_back({Duty::kIdentify, file});
-      if (!probed_locally(kind)) phase[holder].push_back({Duty::kContendInChild, file});
-      for (const Seat seat : ring.contenders(holder, generation_))
-        phase[seat].push_back({Duty::kContend, file});
-    }
-  }
-  for (Seat seat = 0; seat < ring.masters; ++seat) {
-    const LockFile own{kind, Purpose::kControl, seat};
-    if (step_ == Step::kHold) phase[seat].push_back({Duty::kCreate, own});
-    if (step_ == Step::kContend) {
-      phase[seat].push_back({Duty::kControl, own});
-      if (seat >= ring.hosts) phase[seat].push_back({Duty::kIdentify, own});
-    }
-  }
-}
-
-// Some mounts exclude between hosts but not within one. The local probe finds that for the deciding kinds
-// only.
-bool Litmus::probed_locally(LockKind kind) const {
-  return std::find(charter_.kinds.begin(), charter_.kinds.end(), kind) != charter_.kinds.end();
-}
-
-void Litmus::plan_fresh_round(Phase& phase) {
-  for (const DoubleGrant& grant : evidence_.double_grants()) {
-    const bool holding = step_ == Step::kHoldFresh;
-    const Task task{holding ? Duty::kHold : Duty::kContend, {grant.kind, Purpose::kFresh, grant.holder}};
-    std::vector<Task>& tasks = phase[holding ? grant.holder : grant.contender];
-    if (std::find(tasks.begin(), tasks.end(), task) == tasks.end()) tasks.push_back(task);
-  }
-}
-
-void Litmus::record(Seat seat, const std::vector<Task>& tasks, const std::vector<Finding>& findings) {
-  if (step_ == Step::kHoldFresh || step_ == Step::kContendFresh) return record_fresh_round(seat, findings);
-  for (const Finding& finding : findings) {
-    const LockFile& file = finding.task.file;
-    const bool on_round = file.purpose == Purpose::kRound && step_ != Step::kMakeScratch;
-    if (finding.surprise == Surprise::kStale) {
-      data_coherent_ = false;
-      if (!charter_.require_fresh_data) continue;
-    }
-    evidence_.add(seat, finding, on_round ? charter_.ring.holder(file.number, generation_) : seat);
-    for (Trial& each : trials_) each.failed |= step_ == Step::kMakeScratch || each.counts.kind == file.kind;
-  }
-  for (const Task& task : tasks) {
-    const Task control{Duty::kControl, {task.file.kind, Purpose::kControl, seat}};
-    if (task.duty == Duty::kIdentify && task.file.purpose == Purpose::kRound)
-      ++trial(task.file.kind).counts.rounds;
-    if (went_well(task, findings)) count(task, went_well(control, findings));
-  }
-}
-
-void Litmus::record_fresh_round(Seat seat, const std::vector<Finding>& findings) {
-  for (const Finding& finding : findings) {
-    if (finding.surprise == Surprise::kMissing) evidence_.add(seat, finding, seat);
-  }
-  if (step_ == Step::kHoldFresh) {
-    fresh_round_sound_ &= findings.empty();
-    return;
-  }
-  for (DoubleGrant& grant : evidence_.double_grants()) {
-    const Task task{Duty::kContend, {grant.kind, Purpose::kFresh, grant.holder}};
-    if (grant.contender == seat) grant.fresh_lock_excludes = went_well(task, findings);
-  }
-}
-
-void Litmus::count(const Task& task, bool control_passed) {
-  if (task.duty == Duty::kContend && control_passed) ++trial(task.file.kind).counts.contention_checks;
-  if (task.duty == Duty::kIdentify) ++trial(task.file.kind).counts.identity_checks;
-  if (task.duty == Duty::kReacquire) {
-    ++trial(task.file.kind).counts.release_checks;
-    data_coherent_ = data_coherent_.value_or(true);
-  }
-}
-
-void Litmus::time_out(Seat seat, const std::string& why) {
-  evidence_.add(blame(seats_.at(seat), generation_, Category::kTimeout, why));
-  for (Trial& each : trials_) each.failed = true;
-}
-
-std::vector<LockCounts> Litmus::counts() const {
-  std::vector<LockCounts> all;
-  for (const Trial& each : trials_) {
-    LockCounts counts = each.counts;
-    counts.passed = true;
-    counts.passed = !each.failed && counts == charter_.ring.full_counts(counts.kind);
-    all.push_back(counts);
-  }
-  return all;
-}
-
-Litmus::Trial& Litmus::trial(LockKind kind) {
-  const auto found = std::find_if(trials_.begin(), trials_.end(),
-                                  [&](const Trial& each) { return each.counts.kind == kind; });
-  ensure(found != trials_.end(), "only planned tasks are counted");
-  return *found;
+std::unique_ptr<Experiment> other_kinds_litmus(GenerationContext& context) {
+  // Any other failure, such as a folder that is not shared, would only repeat.
+  const auto about_one_kind = [](const Error& error) {
+    return (error.lock_kind || error.guarantee) && error.category != Category::kNotShared &&
+           error.category != Category::kTimeout;
+  };
+  if (!context.config.survey || !std::ranges::all_of(context.result.errors, about_one_kind)) return nullptr;
+  std::vector<LockKind> others(kAllLockKinds.begin(), kAllLockKinds.end());
+  for (const LockKind kind : context.config.kinds) std::erase(others, kind);
+  return std::make_unique<SurveyLitmus>(context, others);
 }
 
 }  // namespace mpid

@@ -28,41 +28,59 @@ bool bounded(const Capability& capability) {
          std::all_of(capability.checks.begin(), capability.checks.end(), short_detail);
 }
 
-void add_error(Observation& seen, LocalError error, std::string_view source) {
-  if (error.text.empty()) error.text = fmt::format("{} failed and gave no reason", source);
+void add_error(Observation& seen, Error error, std::string_view source) {
+  if (error.detail.empty()) error.detail = fmt::format("{} failed and gave no reason", source);
   if (seen.error) {
-    seen.error->text += "; " + error.text;
+    seen.error->detail += "; " + error.detail;
   } else {
     seen.error = std::move(error);
   }
-  seen.error->text = one_line(seen.error->text);
+  seen.error->detail = one_line(seen.error->detail);
 }
 
 /// `step` returns its error, or throws it.
 template <typename Step>
 void attempt(Observation& seen, std::string_view source, Step step) {
   try {
-    if (std::optional<LocalError> error = step()) add_error(seen, std::move(*error), source);
+    if (std::optional<Error> error = step()) add_error(seen, std::move(*error), source);
   } catch (const StopRequested&) {
     seen.stop_requested = true;
   } catch (const std::exception& thrown) {
-    add_error(seen, {thrown.what()}, source);
+    add_error(seen, local_error(thrown.what()), source);
   } catch (...) {
-    add_error(seen, {}, source);
+    add_error(seen, local_error(""), source);
   }
 }
 
 }  // namespace
 
+ProbeReport judge_probe(const Mount& mount, const std::vector<Result<Done>>& checks,
+                        bool relies_on_durability) {
+  ensure(checks.size() == kProbeChecks, "a probe reports every check");
+  ProbeReport report{Capability{mount}};
+  for (const Result<Done>& result : checks) {
+    const auto check = static_cast<ProbeCheck>(report.capability->checks.size());
+    Error error = result ? Error{} : result.error();
+    report.capability->checks.push_back(
+        {check, !!result, error.lock_kind, error.error_number, one_line(error.detail)});
+    const bool fatal = relies_on_durability || check >= ProbeCheck::kAdvisoryLockExclusion ||
+                       error.error_number == ENOSPC || error.error_number == EDQUOT;
+    error.detail = fmt::format("{}: {}", name(check), error.detail);
+    if (!result && fatal && !report.error) report.error = error;
+  }
+  return report;
+}
+
 bool Observation::valid() const {
   if (capability && !bounded(*capability)) return false;
-  if (error && (error->text.empty() || error->text != one_line(error->text))) return false;
+  if (error && (error->detail.empty() || error->detail != one_line(error->detail) || !error->host.empty()))
+    return false;
   if (count_characters(boot_id) > kMaxNameCharacters) return false;
   return valid_name(name) || (name.empty() && (error || stop_requested));
 }
 
 Observation observe(const std::optional<Capability>& existing, const FileSystemProbe& probe,
-                    const ProcessorProvider& processor, const std::optional<LocalError>& earlier) noexcept {
+                    const ProcessorProvider& processor, const std::optional<Error>& earlier) noexcept {
   Observation seen{.capability = existing};
   if (earlier) add_error(seen, *earlier, "an earlier step");
   if (probe && !existing) {
@@ -72,21 +90,21 @@ Observation observe(const std::optional<Capability>& existing, const FileSystemP
       return report.error;
     });
   }
-  attempt(seen, "the processor probe", [&]() -> std::optional<LocalError> {
+  attempt(seen, "the processor probe", [&]() -> std::optional<Error> {
     const Identity identity = processor();
     if (valid_name(identity.name)) seen.name = identity.name;
     seen.boot_id = one_line(identity.boot_id, kMaxNameCharacters);
-    if (!identity.error.empty()) return LocalError{identity.error};
+    if (!identity.error.empty()) return local_error(identity.error);
     if (!seen.name.empty()) return std::nullopt;
-    return LocalError{fmt::format("the processor name must be 1 to {} characters without NUL, and is \"{}\"",
-                                  kMaxNameCharacters, one_line(identity.name, 64))};
+    return local_error(fmt::format("the processor name must be 1 to {} characters without NUL, and is \"{}\"",
+                                   kMaxNameCharacters, one_line(identity.name, 64)));
   });
   return seen;
 }
 
 Identity identify(const ProcessorProvider& processor) noexcept {
   const Observation seen = observe(std::nullopt, nullptr, processor, std::nullopt);
-  return {seen.name, seen.boot_id, seen.error ? seen.error->text : ""};
+  return {seen.name, seen.boot_id, seen.error ? seen.error->detail : ""};
 }
 
 }  // namespace mpid

@@ -20,7 +20,7 @@ Seconds renewal_delay(const RenewalPolicy& policy, Generation generation, const 
   return Seconds{std::min(interval * (1 + policy.jitter * unit), std::nextafter(bound, interval))};
 }
 
-RenewalSchedule::RenewalSchedule(const RenewalPolicy& policy, Seconds timeout, Instant now, Hasher hash)
+RenewalSchedule::RenewalSchedule(const RenewalPolicy& policy, Seconds timeout, RealInstant now, Hasher hash)
     : policy_(policy),
       hash_(std::move(hash)),
       metrics_{.interval = policy.interval,
@@ -30,19 +30,24 @@ RenewalSchedule::RenewalSchedule(const RenewalPolicy& policy, Seconds timeout, I
                .timeout = timeout},
       completed_at_(now) {}
 
-Instant RenewalSchedule::due_at() const {
-  if (metrics_.in_flight_generation != 0 || metrics_.failures != 0) return kNever;
+RealInstant RenewalSchedule::due_at() const {
+  if (metrics_.in_flight_generation != 0 || metrics_.failures != 0) return kRealNever;
   return completed_at_ + metrics_.next_scheduled_interval;
 }
 
-void RenewalSchedule::begin(Instant now) {
-  ensure(due_at() != kNever, "a generation begins only after the last one passed");
+RealInstant RenewalSchedule::next_start(bool vote_open, RealInstant wall_deadline, RealInstant now) const {
+  const RealInstant planned = due_at() + (vote_open ? metrics_.timeout : Seconds{0});
+  return wall_deadline > std::max(planned, now) + metrics_.timeout + kWallTimeMargin ? planned : kRealNever;
+}
+
+void RenewalSchedule::begin(RealInstant now) {
+  ensure(due_at() != kRealNever, "a generation begins only after the last one passed");
   metrics_.in_flight_generation = metrics_.generation + 1;
   ++metrics_.attempts;
   began_at_ = now;
 }
 
-void RenewalSchedule::complete(bool passed, Instant now) {
+void RenewalSchedule::complete(bool passed, RealInstant now) {
   ensure(metrics_.in_flight_generation != 0, "only a generation in flight completes");
   metrics_.generation = std::exchange(metrics_.in_flight_generation, 0);
   ++(passed ? metrics_.successes : metrics_.failures);

@@ -11,47 +11,50 @@
 namespace mpid {
 namespace {
 
-std::optional<LocalError> change(const Member& member, const Observation& seen) {
+std::optional<Error> change(const Member& member, const Observation& seen) {
   if (seen.name != member.host) {
-    return LocalError{fmt::format(R"(the processor name changed from "{}" to "{}")", member.host, seen.name)};
+    return local_error(
+        fmt::format(R"(the processor name changed from "{}" to "{}")", member.host, seen.name));
   }
-  if (seen.boot_id != member.boot_id) return LocalError{"the boot id changed"};
-  if (seen.capability != member.capability) return LocalError{"the file system's capabilities changed"};
+  if (seen.boot_id != member.boot_id) return local_error("the boot id changed");
+  if (seen.capability != member.capability) return local_error("the file system's capabilities changed");
   return std::nullopt;
 }
 
 }  // namespace
 
-RollCall::RollCall(const Topology& topology) : seats_(topology.masters.size()) {
-  Seat hosts_seen = 0;
-  Seat next_extra = topology.hosts;
+RollCall::RollCall(const Topology& topology) : masters_(topology.masters.size()) {
+  MasterIndex hosts_seen = 0;
+  MasterIndex next_extra = topology.hosts;
   for (const MasterRole& master : topology.masters) {
     const bool first_of_host = master.host == hosts_seen;
-    const Seat seat = first_of_host ? hosts_seen++ : next_extra++;
-    seats_.at(seat) = {.rank = master.rank,
-                       .host = master.host_name,
-                       .representative = first_of_host,
-                       .workers = static_cast<std::uint32_t>(master.workers.size())};
-    by_rank_.emplace_back(master.rank, seat);
+    const MasterIndex index = first_of_host ? hosts_seen++ : next_extra++;
+    masters_.at(index) = {.rank = master.rank,
+                          .host = master.host_name,
+                          .representative = first_of_host,
+                          .workers = static_cast<std::uint32_t>(master.workers.size())};
+    by_rank_.emplace_back(master.rank, index);
   }
 }
 
 void RollCall::open(Generation generation) {
   generation_ = generation;
   errors_.clear();
+  if (generation > 0) return;
+  for (Member& member : masters_) member.capability.reset();
 }
 
-void RollCall::record(Seat seat, const Observation& seen) {
-  Member& member = seats_.at(seat);
+void RollCall::record(MasterIndex index, const Observation& seen) {
+  Member& member = masters_.at(index);
   if (generation_ == 0) {
     member.boot_id = seen.boot_id;
     member.capability = seen.capability;
   }
-  std::optional<LocalError> failure = seen.error ? seen.error : change(member, seen);
-  if (!failure && !seen.capability) failure = LocalError{"it did not probe the file system"};
+  std::optional<Error> failure = seen.error ? seen.error : change(member, seen);
+  if (!failure && !seen.capability) failure = local_error("it did not probe the file system");
   if (!failure) return;
   Error error = blame(member, generation_, failure->category,
-                      fmt::format("master {} local probe failed: {}", member.rank, failure->text));
+                      fmt::format("master {} local probe failed: {}", member.rank, failure->detail));
   error.error_number = failure->error_number;
   error.lock_kind = failure->lock_kind;
   const auto later = std::find_if(errors_.begin(), errors_.end(),
@@ -59,28 +62,25 @@ void RollCall::record(Seat seat, const Observation& seen) {
   errors_.insert(later, std::move(error));
 }
 
-void RollCall::time_out(Seat seat, const std::string& why) {
-  errors_.push_back(blame(seats_.at(seat), generation_, Category::kTimeout, why));
-}
-
-bool RollCall::cause_known(const std::vector<bool>& pending) const {
+bool RollCall::cause_known(const PhaseBarrier& barrier) const {
   if (errors_.empty()) return false;
   const auto unheard = std::find_if(by_rank_.begin(), by_rank_.end(),
-                                    [&](const auto& entry) { return pending[entry.second]; });
+                                    [&](const auto& entry) { return barrier.awaits(entry.second); });
   return unheard == by_rank_.end() || unheard->first > errors_.front().rank;
 }
 
-std::optional<Seat> RollCall::seat_of(Rank rank) const {
-  const auto found = std::lower_bound(by_rank_.begin(), by_rank_.end(), std::pair<Rank, Seat>(rank, 0));
+std::optional<MasterIndex> RollCall::index_of(Rank rank) const {
+  const auto found =
+      std::lower_bound(by_rank_.begin(), by_rank_.end(), std::pair<Rank, MasterIndex>(rank, 0));
   if (found == by_rank_.end() || found->first != rank) return std::nullopt;
   return found->second;
 }
 
 std::vector<Member> RollCall::members() const {
   std::vector<Member> members;
-  members.reserve(seats_.size());
-  for (const auto& [rank, seat] : by_rank_) {
-    members.push_back(seats_[seat]);
+  members.reserve(masters_.size());
+  for (const auto& [rank, index] : by_rank_) {
+    members.push_back(masters_[index]);
     members.back().representative &= errors_.empty();
   }
   return members;
@@ -88,7 +88,7 @@ std::vector<Member> RollCall::members() const {
 
 bool RollCall::shares_a_client() const {
   std::set<std::pair<std::string, std::uint64_t>> clients;
-  return std::any_of(seats_.begin(), seats_.end(), [&](const Member& member) {
+  return std::any_of(masters_.begin(), masters_.end(), [&](const Member& member) {
     return member.representative && member.capability &&
            !clients.emplace(member.boot_id, member.capability->mount.device).second;
   });

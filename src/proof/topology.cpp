@@ -40,7 +40,7 @@ std::uint32_t Topology::workers() const {
   return static_cast<std::uint32_t>(count);
 }
 
-Topology deal_roles(const std::vector<Identity>& identities, std::uint64_t workers_per_master) {
+Topology find_topology(const std::vector<Identity>& identities, std::uint64_t workers_per_master) {
   Topology topology;
   for (const std::vector<Rank>& ranks : ranks_by_host(identities)) {
     const std::size_t first = topology.masters.size();

@@ -14,18 +14,18 @@ int exit_code(JobState state) {
   return kCodes.at(static_cast<std::size_t>(state));
 }
 
-std::optional<Seconds> proof_lifetime(const Start& start) {
+std::optional<Seconds> proof_lifetime(const StartSummary& start) {
   constexpr Seconds kSchedulingDelay{5};
   if (!start.renewals) return std::nullopt;
   return start.renewals->maximum_interval + 2 * start.renewals->timeout + kSchedulingDelay;
 }
 
-std::optional<Seconds> next_proof_at(const Start& start) {
+std::optional<Seconds> next_proof_at(const StartSummary& start) {
   if (!start.renewals || !start.last_proved_at || start.proof_failed || start.ending) return std::nullopt;
   return *start.last_proved_at + start.renewals->next_interval;
 }
 
-JobState judge(const Start& start, Seconds now) {
+JobState job_state(const StartSummary& start, Seconds now) {
   if (start.ending) return start.ending->exit_code == 0 ? JobState::kStopped : JobState::kFailed;
   if (start.proof_failed) return JobState::kFailed;
   if (now > start.last_heard_at + kSilenceLimit) return JobState::kSilent;

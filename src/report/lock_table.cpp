@@ -1,6 +1,6 @@
 #include "report/lock_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-#include "report/odd_host.hpp"
+#include "report/suspect_host.hpp"
 #include "report/wording.hpp"
 
 namespace mpid {
@@ -55,17 +55,17 @@ KindColumn kind_column(const LockCounts& counts, bool decides, const std::vector
   KindColumn column{counts, decides, {}};
   std::map<Rank, std::string> hosts;
   for (const Member& member : members) hosts[member.rank] = member.host;
-  const std::optional<std::string> odd = odd_host(counts, errors, members);
-  if (odd) column.faults.emplace(*odd, Category::kNotExcluded);
+  const std::optional<std::string> suspect = suspect_host(counts, errors, members);
+  if (suspect) column.faults.emplace(*suspect, Category::kNotExcluded);
   const auto blame = [&](std::optional<Rank> rank, Category category) {
     if (rank && hosts.contains(*rank)) column.faults.try_emplace(hosts.at(*rank), category);
   };
   for (const Error& error : errors) {
-    if (error.lock_kind && error.lock_kind != counts.kind) continue;
-    if (error.category == Category::kSingleHost || (odd && error.category == Category::kNotExcluded))
+    if (error.guarantee || (error.lock_kind && error.lock_kind != counts.kind)) continue;
+    if (error.category == Category::kSingleHost || (suspect && error.category == Category::kNotExcluded))
       continue;
     blame(error.rank, error.category);
-    // A double grant takes two, and nothing tells which of them has the faulty mount.
+    // A double grant involves two hosts, and either may have the faulty mount.
     if (error.category == Category::kNotExcluded) blame(error.other_rank, error.category);
   }
   return column;
@@ -97,17 +97,11 @@ Styled probe_cell(const Member& member) {
     if (!result.passed) failed.emplace_back(name(result.check));
   }
   if (failed.empty()) return {"ok", Tone::kGood};
-  return {"no " + joined(failed, ", "), Tone::kDoubtful};
+  return {fmt::format("no {}", fmt::join(failed, ", ")), Tone::kDoubtful};
 }
 
-/// The mount and its superblock each say "rw".
-std::string distinct_options(const std::string& options) {
-  std::vector<std::string> distinct;
-  std::istringstream list(options);
-  for (std::string option; std::getline(list, option, ',');) {
-    if (std::find(distinct.begin(), distinct.end(), option) == distinct.end()) distinct.push_back(option);
-  }
-  return joined(distinct, ",");
+std::string host_of(const Member& member) {
+  return member.host.empty() ? fmt::format("rank {}", member.rank) : member.host;
 }
 
 std::string survey_notes(const Survey& survey) {
@@ -126,20 +120,33 @@ std::string survey_notes(const Survey& survey) {
 
 }  // namespace
 
+std::string comparable_options(const std::string& options) {
+  std::vector<std::string> kept;
+  std::istringstream list(options);
+  for (std::string option; std::getline(list, option, ',');) {
+    if (std::ranges::count(kept, option) == 0 && !option.starts_with("clientaddr=")) kept.push_back(option);
+  }
+  return fmt::to_string(fmt::join(kept, ","));
+}
+
+std::string mount_table(const std::vector<Member>& members, bool colour) {
+  FoldedRows mounts;
+  for (const Member& member : members) {
+    if (!member.capability) continue;
+    const Mount& mount = member.capability->mount;
+    mounts.add(host_of(member), {{mount.type}, {mount.source}, {comparable_options(mount.options)}});
+  }
+  return mounts.draw({"TYPE", "SOURCE", "OPTIONS"}, colour);
+}
+
 std::string lock_table(const Qualification& proof, bool colour) {
   const std::vector<KindColumn> kinds = kind_columns(proof);
   FoldedRows locks;
-  FoldedRows mounts;
   for (const Member& member : proof.members) {
-    const std::string host = member.host.empty() ? fmt::format("rank {}", member.rank) : member.host;
     TableRow cells;
     for (const KindColumn& column : kinds) cells.push_back(kind_cell(column, member.host));
     cells.push_back(probe_cell(member));
-    locks.add(host, cells);
-    if (member.capability) {
-      const Mount& mount = member.capability->mount;
-      mounts.add(host, {{mount.type}, {mount.source}, {distinct_options(mount.options)}});
-    }
+    locks.add(host_of(member), cells);
   }
   std::vector<std::string> headings;
   headings.reserve(kinds.size() + 1);
@@ -148,7 +155,7 @@ std::string lock_table(const Qualification& proof, bool colour) {
     headings.push_back(column.decides ? kind : "(" + kind + ")");
   }
   headings.emplace_back("LOCAL PROBE");
-  return "\n" + locks.draw(headings, colour) + mounts.draw({"TYPE", "SOURCE", "OPTIONS"}, colour) +
+  return "\n" + locks.draw(headings, colour) + mount_table(proof.members, colour) +
          (proof.survey ? survey_notes(*proof.survey) : "");
 }
 

@@ -1,13 +1,9 @@
 #include "report/record_json.hpp"
 
-#include <nlohmann/json.hpp>
-
-#include "report/hints.hpp"
+#include "report/json_parts.hpp"
 
 namespace mpid {
 namespace {
-
-using OrderedJson = nlohmann::ordered_json;
 
 template <typename Value, typename Convert>
 OrderedJson or_null(const std::optional<Value>& value, Convert convert) {
@@ -17,16 +13,6 @@ OrderedJson or_null(const std::optional<Value>& value, Convert convert) {
 template <typename Value>
 OrderedJson or_null(const std::optional<Value>& value) {
   return value ? OrderedJson(*value) : OrderedJson();
-}
-
-OrderedJson text_or_null(const std::string& text) { return text.empty() ? OrderedJson() : OrderedJson(text); }
-OrderedJson errno_or_null(int number) { return number == 0 ? OrderedJson() : OrderedJson(number); }
-OrderedJson kind_or_null(std::optional<LockKind> kind) {
-  return kind ? OrderedJson(name(*kind)) : OrderedJson();
-}
-
-double unix_time(WallTime time) {
-  return Seconds(std::chrono::floor<std::chrono::microseconds>(time.time_since_epoch())).count();
 }
 
 OrderedJson metrics_json(const RenewalMetrics& metrics) {
@@ -114,7 +100,7 @@ struct RecordWriter {
             {"lock_kind", kind_or_null(error.lock_kind)},
             {"errno", errno_or_null(error.error_number)},
             {"detail", error.detail},
-            {"hint", hint_for(error, memory.members, memory.odd_hosts)}};
+            {"hint", hint_for(error, memory.hints)}};
   }
 
   [[nodiscard]] OrderedJson errors_json(const std::vector<Error>& errors) const {
@@ -165,6 +151,19 @@ struct RecordWriter {
     return json;
   }
 
+  OrderedJson operator()(const GuaranteeResults& results) const {
+    OrderedJson json =
+        stamped(kGuaranteesSchema, {{"generation", results.generation},
+                                    {"guarantees", guarantees_json(results.assessments, context.locks)},
+                                    {"findings", findings_json(results.assessments, memory.hints)}});
+    if (results.generation == 0)
+      json["applications"] = applications_json(context.applications, results.assessments);
+    return json;
+  }
+
+  OrderedJson operator()(const AuditStep& /*step*/) const { return {}; }
+  OrderedJson operator()(const FolderAudit& /*audit*/) const { return {}; }
+
   OrderedJson operator()(const Progress& progress) const {
     OrderedJson work = or_null(progress.work, work_json);
     if (progress.work) {
@@ -206,8 +205,7 @@ struct RecordWriter {
 
 std::string record_json(const Record& record, const ReportContext& context, const ReportMemory& memory,
                         WallTime now) {
-  return std::visit(RecordWriter{context, memory, now}, record)
-      .dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
+  return json_line(std::visit(RecordWriter{context, memory, now}, record));
 }
 
 }  // namespace mpid

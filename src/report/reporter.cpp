@@ -1,14 +1,17 @@
 #include "report/reporter.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
 #include <utility>
 
+#include "report/audit_report.hpp"
+#include "report/findings.hpp"
+#include "report/guarantee_table.hpp"
 #include "report/hints.hpp"
 #include "report/lock_table.hpp"
-#include "report/odd_host.hpp"
+#include "report/suspect_host.hpp"
 #include "report/wording.hpp"
 
 namespace mpid {
@@ -44,13 +47,13 @@ LogLine start_up_line(const Qualification& proof, const std::string& directory) 
                       listed(kinds), counted(hosts.size(), "host"), directory)};
 }
 
-LogLine stale_data_line(const Qualification& proof, const std::vector<Member>& members) {
+LogLine stale_data_line(const Qualification& proof, const HintContext& hints) {
   const Error stale{.category = Category::kStaleData, .rank = kRoot};
   return {
       LogLevel::kWarn,
       fmt::format("stale data in generation {}: a lock's next holder did not see what the last one wrote. {} "
                   "--require fresh-data makes this fatal.",
-                  proof.generation, hint_for(stale, members))};
+                  proof.generation, hint_for(stale, hints))};
 }
 
 WorkRates rates_between(const Progress& before, const Progress& after) {
@@ -76,18 +79,40 @@ std::string_view stop_text(StopReason reason) {
 }
 
 std::string error_text(const Error& error) {
-  return cause_text(name(error.category), error.lock_kind ? name(*error.lock_kind) : "", error.host,
-                    error.generation.value_or(0), error.detail);
+  return cause_text(name(error.category), error.lock_kind && !error.guarantee ? name(*error.lock_kind) : "",
+                    error.host, error.generation.value_or(0), error.detail);
 }
 
-std::string closing_text(const Verdict& verdict, std::optional<WallTime> last_proved_at, WallTime now) {
+}  // namespace
+
+std::vector<std::string> Reporter::what_is_proved(const Verdict& verdict) const {
+  if (!context_.audited.empty() && verdict.synthetic_topology) return {"a rehearsal proves nothing"};
+  if (!context_.audited.empty())
+    return {"--locks, --require and --for hold in " + counted(audits_.size(), "folder")};
+  std::vector<std::string> parts{verdict.cluster_lock_verified
+                                     ? "locks verified across " + counted(verdict.hosts, "host")
+                                     : "locks NOT verified across hosts"};
+  if (warned_of_stale_data_) parts.emplace_back("but data under a lock was STALE");
+  std::vector<std::string> safe;
+  for (const Application application : context_.applications) {
+    if (outcome_of(claims_of(application), start_up_) == Outcome::kHolds)
+      safe.emplace_back(name(application));
+  }
+  if (!safe.empty()) parts.push_back("safe for " + listed(safe));
+  if (context_.explain && context_.applications.empty())
+    parts.emplace_back("no application was tested: see --for and audit");
+  return parts;
+}
+
+std::string Reporter::closing_text(const Verdict& verdict, WallTime now) const {
   std::vector<std::string> parts{std::string(stop_text(verdict.stop_reason))};
+  const bool about_the_folder = verdict.exit_code != kExitOk && verdict.exit_code != kExitUsage;
+  if (about_the_folder) parts.front() += " in " + memory_.hints.directory;
   if (verdict.exit_code == kExitOk) {
-    parts.push_back(verdict.cluster_lock_verified ? "locks verified across " + counted(verdict.hosts, "host")
-                                                  : "locks NOT verified across hosts");
-  } else if (last_proved_at) {
-    parts.push_back(
-        fmt::format("the last proof was {} ago", duration_text(std::chrono::abs(now - *last_proved_at))));
+    std::ranges::move(what_is_proved(verdict), std::back_inserter(parts));
+  } else if (memory_.last_proved_at) {
+    parts.push_back(fmt::format("the last proof was {} ago",
+                                duration_text(std::chrono::abs(now - *memory_.last_proved_at))));
   }
   if (!verdict.masters.empty() && verdict.masters.front().metrics) {
     const std::uint64_t renewals = verdict.masters.front().metrics->successes;
@@ -97,12 +122,10 @@ std::string closing_text(const Verdict& verdict, std::optional<WallTime> last_pr
     parts.push_back(
         fmt::format("{} of {} acknowledged", verdict.workers_acked, counted(verdict.workers, "worker")));
   }
-  return fmt::format("{}; exit {}", joined(parts, "; "), verdict.exit_code);
+  return fmt::format("{}; exit {}", fmt::join(parts, "; "), verdict.exit_code);
 }
 
-}  // namespace
-
-LogLevel Reporter::Pace::level(WallTime now) {
+LogLevel Reporter::LogThrottle::level(WallTime now) {
   constexpr std::uint64_t kAlwaysShown = 5;
   constexpr Seconds kPause{10};
   if (shown_ >= kAlwaysShown && std::chrono::abs(now - last_shown_) < kPause) return LogLevel::kDebug;
@@ -111,67 +134,118 @@ LogLevel Reporter::Pace::level(WallTime now) {
   return LogLevel::kInfo;
 }
 
-Reporter::Reporter(ReportContext context) : context_(std::move(context)) {}
+Reporter::Reporter(ReportContext context)
+    : context_(std::move(context)), memory_{.hints = {context_.directory}} {}
 
-Report Reporter::report(const Record& record, WallTime now) {
-  Report report;
-  std::visit([&](const auto& each) { this->tell(each, now, report); }, record);
-  for (LogLine& line : report.lines) line.text = printable(line.text);
-  report.record = record_json(record, context_, memory_, now);
-  return report;
+Rendered Reporter::render(const Record& record, WallTime now) {
+  Rendered rendered;
+  std::visit([&](const auto& each) { this->describe(each, now, rendered); }, record);
+  for (LogLine& line : rendered.lines) line.text = printable(line.text);
+  if (context_.audited.empty()) {
+    rendered.record = record_json(record, context_, memory_, now);
+  } else if (const auto* verdict = std::get_if<Verdict>(&record)) {
+    rendered.record = context_.audit_as_json ? audit_json(audits_, *verdict, context_, now)
+                                             : audit_text(audits_, context_, now);
+  }
+  return rendered;
 }
 
-void Reporter::tell(const RenewalMetrics& metrics, WallTime /*now*/, Report& report) {
+void Reporter::describe(const RenewalMetrics& metrics, WallTime /*now*/, Rendered& rendered) {
   if (metrics.generation > 0 || context_.explain) return;
   const std::string longest =
       metrics.maximum_interval > metrics.interval ? " to " + duration_text(metrics.maximum_interval) : "";
-  report.lines.push_back({LogLevel::kInfo, fmt::format("renewing every {}{}, with a timeout of {}",
-                                                       duration_text(metrics.interval), longest,
-                                                       duration_text(metrics.timeout))});
+  rendered.lines.push_back({LogLevel::kInfo, fmt::format("renewing every {}{}, with a timeout of {}",
+                                                         duration_text(metrics.interval), longest,
+                                                         duration_text(metrics.timeout))});
 }
 
-void Reporter::tell(const Qualification& proof, WallTime now, Report& report) {
+void Reporter::describe(const Qualification& proof, WallTime now, Rendered& rendered) {
   if (proof.generation == 0) {
-    memory_.members = proof.members;
-    if (context_.explain) report.exhibit = lock_table(proof, context_.colour);
+    memory_.hints.members = proof.members;
+    start_up_ = proof.assessments;
+    if (context_.explain) {
+      rendered.table = lock_table(proof, context_.colour) +
+                       check_guarantees(start_up_, context_.locks, context_.applications, context_.colour);
+    }
   }
   if (litmus_passed(proof)) memory_.last_proved_at = now;
   if (!proof.passed) {
     for (const LockCounts& counts : proof.locks) {
-      if (const auto host = odd_host(counts, proof.errors, memory_.members))
-        memory_.odd_hosts[counts.kind] = *host;
+      if (const auto host = suspect_host(counts, proof.errors, memory_.hints.members))
+        memory_.hints.suspect_hosts[counts.kind] = *host;
     }
     return;  // The verdict follows, and tells why.
   }
 
   if (proof.generation == 0) {
-    report.lines.push_back(start_up_line(proof, context_.directory));
+    rendered.lines.push_back(start_up_line(proof, context_.directory));
   } else {
-    report.lines.push_back(
+    rendered.lines.push_back(
         {renewals_.level(now),
          fmt::format("renewal {} passed in {}{}", proof.generation, duration_text(proof.elapsed),
                      proof.synthetic_topology ? " (synthetic)" : "")});
   }
   if (!proof.data_coherent.value_or(true) && !std::exchange(warned_of_stale_data_, true)) {
-    report.lines.push_back(stale_data_line(proof, memory_.members));
+    rendered.lines.push_back(stale_data_line(proof, memory_.hints));
   }
 }
 
-void Reporter::tell(const Progress& progress, WallTime now, Report& report) {
+void Reporter::describe(const GuaranteeResults& results, WallTime now, Rendered& rendered) {
+  if (!results.members.empty()) memory_.hints.members = results.members;
+  for (const Application application : context_.applications) {
+    const Outcome outcome = outcome_of(claims_of(application), results.assessments);
+    if (outcome != Outcome::kFails && results.generation > 0) continue;
+    constexpr std::array kVerdicts{"is safe", "is not proved safe", "is NOT safe"};
+    constexpr std::array kLevels{LogLevel::kInfo, LogLevel::kWarn, LogLevel::kError};
+    const auto index = static_cast<std::size_t>(outcome);
+    const std::string obstacles = obstacles_text(application, results.assessments);
+    rendered.lines.push_back(
+        {kLevels.at(index), fmt::format("{} {} in {}{}{}", name(application), kVerdicts.at(index),
+                                        context_.directory, obstacles.empty() ? "" : ": ", obstacles)});
+  }
+  for (const auto& [claim, example, hosts] : findings_of(results.assessments)) {
+    if (results.generation == 0 || example.rank)
+      continue;  // Those end the job, and the verdict tells of them.
+    rendered.lines.push_back({undecided_.level(now) == LogLevel::kInfo ? LogLevel::kWarn : LogLevel::kDebug,
+                              fmt::format("renewal {} left {} undecided: {}", results.generation,
+                                          mpid::describe(claim), example.detail)});
+  }
+}
+
+void Reporter::describe(const AuditStep& step, WallTime /*now*/, Rendered& rendered) const {
+  const auto& [claim, outcome, errors, elapsed] = step.assessment;
+  rendered.lines.push_back({LogLevel::kInfo, fmt::format("{}: {} {}", context_.audited.at(step.folder),
+                                                         mpid::describe(claim), verb_for(claim, outcome))});
+}
+
+void Reporter::describe(const FolderAudit& audit, WallTime /*now*/, Rendered& rendered) {
+  const std::string& directory = context_.audited.at(audit.folder);
+  rendered.lines.push_back(
+      {LogLevel::kInfo, fmt::format("{}: audited in {}", directory, duration_text(audit.elapsed))});
+  if (audit.scratch_left)
+    rendered.lines.push_back({LogLevel::kWarn, "a scratch folder may be left in " + directory});
+  // The verdict's cause is that of the first folder that fails.
+  if (std::ranges::all_of(audits_, [](const FolderAudit& each) { return each.errors.empty(); }))
+    memory_.hints = {directory, audit.members};
+  audits_.push_back(audit);
+}
+
+void Reporter::describe(const Progress& progress, WallTime now, Rendered& rendered) {
   if (!progress.work) return;
   const std::optional<Progress> before = std::exchange(last_work_, progress);
   if (before) memory_.rates = rates_between(*before, progress);
-  const auto pace = [&](double rate) { return before ? fmt::format(" (+{:.1f}/s)", rate) : ""; };
+  const auto rate_text = [&](double rate) { return before ? fmt::format(" (+{:.1f}/s)", rate) : ""; };
   const WorkCounts& work = *progress.work;
-  report.lines.push_back(
-      {progress_.level(now), fmt::format("{}{}, corpus {}{}, {}, {} busy", counted(work.runs, "run"),
-                                         pace(memory_.rates.runs), work.corpus, pace(memory_.rates.corpus),
-                                         findings_text(work), counted(work.busy_workers, "worker"))});
+  rendered.lines.push_back(
+      {progress_.level(now),
+       fmt::format("{}{}, corpus {}{}, {}, {} busy", counted(work.runs, "run"), rate_text(memory_.rates.runs),
+                   work.corpus, rate_text(memory_.rates.corpus), findings_text(work),
+                   counted(work.busy_workers, "worker"))});
 }
 
-void Reporter::tell(const Verdict& verdict, WallTime now, Report& report) {
+void Reporter::describe(const Verdict& verdict, WallTime now, Rendered& rendered) {
   if (verdict.work) {
-    report.lines.push_back(
+    rendered.lines.push_back(
         {LogLevel::kInfo, fmt::format("campaign: {}, corpus {}, {}", counted(verdict.work->runs, "run"),
                                       verdict.work->corpus, findings_text(*verdict.work))});
   }
@@ -179,12 +253,11 @@ void Reporter::tell(const Verdict& verdict, WallTime now, Report& report) {
     const Error& cause = verdict.errors.front();
     const std::size_t others = verdict.errors.size() - 1;
     const std::string more = others == 0 ? "" : fmt::format(" (and {} more in the verdict)", others);
-    report.lines.push_back({LogLevel::kError, "cause: " + error_text(cause) + more});
-    report.lines.push_back(
-        {LogLevel::kError, "cure: " + hint_for(cause, memory_.members, memory_.odd_hosts)});
+    rendered.lines.push_back({LogLevel::kError, "cause: " + error_text(cause) + more});
+    rendered.lines.push_back({LogLevel::kError, "cure: " + hint_for(cause, memory_.hints)});
   }
-  report.lines.push_back({verdict.exit_code == kExitOk ? LogLevel::kInfo : LogLevel::kError,
-                          closing_text(verdict, memory_.last_proved_at, now)});
+  rendered.lines.push_back(
+      {verdict.exit_code == kExitOk ? LogLevel::kInfo : LogLevel::kError, closing_text(verdict, now)});
 }
 
 }  // namespace mpid

@@ -1,6 +1,6 @@
 #include "report/schedule_view.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -8,17 +8,18 @@
 #include <nlohmann/json.hpp>
 #include <vector>
 
+#include "base/ensure.hpp"
 #include "report/wording.hpp"
 
 namespace mpid {
 namespace {
 
-using Buckets = std::vector<std::uint64_t>;
+using TimeBuckets = std::vector<std::uint64_t>;
 using Table = std::vector<std::vector<Styled>>;
 
 /// Calls `visit(bucket, renewals)` for each bucket that has any.
 template <typename Visit>
-void count_buckets(Buckets& buckets, Visit visit) {
+void count_buckets(TimeBuckets& buckets, Visit visit) {
   std::sort(buckets.begin(), buckets.end());
   for (auto first = buckets.begin(); first != buckets.end();) {
     const auto end = std::upper_bound(first, buckets.end(), *first);
@@ -27,35 +28,36 @@ void count_buckets(Buckets& buckets, Visit visit) {
   }
 }
 
-struct Load {
+struct CohortLoad {
   double jitter = 0;
   std::uint64_t peak = 0;
   std::uint64_t buckets = 0;
   std::vector<std::uint64_t> generation_peaks{};
   Seconds shortest = Seconds::max();
   Seconds longest{};
-  std::vector<double> profile{};  ///< The peak within each of some equal spans of time.
+  std::vector<double> profile{};  ///< The peak in each column of the chart.
 };
 
-Load cohort_load(const Cohort& cohort, RenewalPolicy policy, Generation generations, Seconds span) {
+CohortLoad cohort_load(const Cohort& cohort, RenewalPolicy policy, Generation generations, Seconds span) {
   constexpr std::size_t kProfileColumns = 64;
-  constexpr double kNudge = 1e-12;  // Keeps a time that lies on a boundary out of the bucket before it.
-  Load load{.jitter = policy.jitter, .profile = std::vector<double>(kProfileColumns)};
+  constexpr double kEpsilon = 1e-12;  // Keeps a time that lies on a boundary out of the bucket before it.
+  ensure(cohort.jobs > 0 && generations > 0, "a cohort has a job and a generation");
+  CohortLoad load{.jitter = policy.jitter, .profile = std::vector<double>(kProfileColumns)};
   std::vector<Epoch> epochs(cohort.jobs);
   for (std::size_t job = 0; job < epochs.size(); ++job)
     epochs[job] = sha256(cohort.prefix + std::to_string(job));
 
   std::vector<Seconds> times(cohort.jobs);
-  Buckets all;
+  TimeBuckets all;
   for (Generation generation = 1; generation <= generations; ++generation) {
-    Buckets these(cohort.jobs);
+    TimeBuckets these(cohort.jobs);
     for (std::size_t job = 0; job < epochs.size(); ++job) {
       policy.epoch = epochs[job];
       const Seconds delay = renewal_delay(policy, generation);
       load.shortest = std::min(load.shortest, delay);
       load.longest = std::max(load.longest, delay);
       times[job] += delay;
-      these[job] = static_cast<std::uint64_t>((times[job].count() + kNudge) / cohort.bucket.count());
+      these[job] = static_cast<std::uint64_t>((times[job].count() + kEpsilon) / cohort.bucket.count());
     }
     std::uint64_t& peak = load.generation_peaks.emplace_back();
     count_buckets(these,
@@ -65,8 +67,8 @@ Load cohort_load(const Cohort& cohort, RenewalPolicy policy, Generation generati
   count_buckets(all, [&](std::uint64_t bucket, std::uint64_t count) {
     ++load.buckets;
     load.peak = std::max(load.peak, count);
-    const double share = std::min(static_cast<double>(bucket) * cohort.bucket / span, 1.0);
-    double& column = load.profile.at(static_cast<std::size_t>(share * (kProfileColumns - 1)));
+    const double fraction = std::min(static_cast<double>(bucket) * cohort.bucket / span, 1.0);
+    double& column = load.profile.at(static_cast<std::size_t>(fraction * (kProfileColumns - 1)));
     column = std::max(column, static_cast<double>(count));
   });
   return load;
@@ -76,8 +78,8 @@ Seconds cohort_span(const RenewalPolicy& policy, Generation generations) {
   return policy.maximum_interval() * static_cast<double>(generations);
 }
 
-std::array<Load, 2> compared_loads(const Cohort& cohort, const RenewalPolicy& policy,
-                                   Generation generations) {
+std::array<CohortLoad, 2> compared_loads(const Cohort& cohort, const RenewalPolicy& policy,
+                                         Generation generations) {
   const Seconds span = cohort_span(policy, generations);
   return {cohort_load(cohort, {.interval = policy.interval}, generations, span),
           cohort_load(cohort, policy, generations, span)};
@@ -117,20 +119,17 @@ std::string plan_json(const RenewalPolicy& policy, Generation generations) {
 }
 
 std::string cohort_text(const Cohort& cohort, const RenewalPolicy& policy, Generation generations) {
-  const std::array<Load, 2> loads = compared_loads(cohort, policy, generations);
+  const std::array<CohortLoad, 2> loads = compared_loads(cohort, policy, generations);
   Table totals{heading_row({"JITTER", "PEAK", "BUCKETS", "DELAYS (s)"})};
   Table peaks{heading_row({"JITTER", "PEAK OF EACH GENERATION"})};
   Table profiles{heading_row({"JITTER", "LOAD OVER " + duration_text(cohort_span(policy, generations))})};
-  for (const Load& load : loads) {
+  for (const CohortLoad& load : loads) {
     const Styled jitter{fmt::format("{}", load.jitter)};
     totals.push_back({jitter,
                       {std::to_string(load.peak)},
                       {std::to_string(load.buckets)},
                       {fmt::format("{:.6f}..{:.6f}", load.shortest.count(), load.longest.count())}});
-    std::vector<std::string> numbers;
-    numbers.reserve(load.generation_peaks.size());
-    for (const std::uint64_t peak : load.generation_peaks) numbers.push_back(std::to_string(peak));
-    peaks.push_back({jitter, {joined(numbers, " ")}});
+    peaks.push_back({jitter, {fmt::to_string(fmt::join(load.generation_peaks, " "))}});
     profiles.push_back({jitter, {"|" + sparkline(load.profile, static_cast<double>(loads[0].peak)) + "|"}});
   }
   return fmt::format("{} started together, interval {}: {} in buckets of {}\n\n{}\n{}\n{}",
@@ -146,7 +145,7 @@ std::string cohort_json(const Cohort& cohort, const RenewalPolicy& policy, Gener
                               {"generations", generations},
                               {"interval", policy.interval.count()},
                               {"bucket", cohort.bucket.count()}};
-  for (const Load& load : compared_loads(cohort, policy, generations)) {
+  for (const CohortLoad& load : compared_loads(cohort, policy, generations)) {
     json["loads"].push_back({{"jitter_fraction", load.jitter},
                              {"peak", load.peak},
                              {"buckets", load.buckets},

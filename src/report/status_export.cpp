@@ -25,7 +25,7 @@ class Exposition {
  public:
   explicit Exposition(const std::string& file) : common_(label("file", file)) {}
 
-  /// It knows three escapes only, and refuses text that is not UTF-8.
+  /// Formats key="value". Prometheus has only three escapes, and rejects text that is not UTF-8.
   static std::string label(std::string_view key, std::string_view value) {
     std::string text = fmt::format("{}=\"", key);
     const std::string valid = StatusJson::parse(valid_utf8_dump(value));
@@ -61,9 +61,9 @@ class Exposition {
   std::string text_;
 };
 
-void expose_proof(const Start& start, Seconds now, Exposition& page) {
+void expose_proof(const StartSummary& start, Seconds now, Exposition& page) {
   page.add("verified", "Whether the job runs with a fresh proof across real hosts.",
-           judge(start, now) == JobState::kRunning ? 1 : 0);
+           job_state(start, now) == JobState::kRunning ? 1 : 0);
   page.add("hosts", "Hosts in the job.", start.hosts);
   page.add("last_record_timestamp_seconds", "When the job was last heard.", start.last_heard_at.count());
   if (start.last_proved_at) {
@@ -99,9 +99,9 @@ void expose_work(const WorkCounts& work, Exposition& page) {
 
 }  // namespace
 
-std::string status_json(const Start& start, Seconds now) {
+std::string status_json(const StartSummary& start, Seconds now) {
   StatusJson json{{"schema", "symcc-status-v1"},
-                  {"state", name(judge(start, now))},
+                  {"state", name(job_state(start, now))},
                   {"start_id", start.id},
                   {"epoch", start.epoch},
                   {"directory", unless_empty(start.directory)},
@@ -132,7 +132,7 @@ std::string status_json(const Start& start, Seconds now) {
   return valid_utf8_dump(json) + "\n";
 }
 
-std::string status_prometheus(const Start& start, Seconds now, const std::string& file) {
+std::string status_prometheus(const StartSummary& start, Seconds now, const std::string& file) {
   Exposition page(file);
   page.add("info", "Names the start that the other metrics describe.", 1,
            fmt::format("{},{},{}", Exposition::label("start_id", start.id),
@@ -141,7 +141,7 @@ std::string status_prometheus(const Start& start, Seconds now, const std::string
   page.declare("state", "1 for the state that the job is in.");
   for (auto index = 0; index <= static_cast<int>(last_of(JobState{})); ++index) {
     const auto state = static_cast<JobState>(index);
-    page.sample(state == judge(start, now) ? 1 : 0, Exposition::label("state", name(state)));
+    page.sample(state == job_state(start, now) ? 1 : 0, Exposition::label("state", name(state)));
   }
   expose_proof(start, now, page);
   if (start.work) expose_work(*start.work, page);

@@ -14,16 +14,16 @@ std::string ago(Seconds then, Seconds now) {
   return duration_text(std::max(now - then, Seconds::zero())) + " ago";
 }
 
-std::string_view why_unverified(const Start& start) {
+std::string_view why_unverified(const StartSummary& start) {
   if (start.verified) return "the job lives, but its proof is overdue";
   if (start.synthetic) return "running, but its hosts share one mount, as in a rehearsal";
   if (start.generation) return "running on one host, which proves nothing about locks";
   return "running, but it has passed no proof";
 }
 
-Styled state_line(const Start& start, Seconds now) {
+Styled state_line(const StartSummary& start, Seconds now) {
   const std::string heard = ago(start.last_heard_at, now);
-  switch (judge(start, now)) {
+  switch (job_state(start, now)) {
     case JobState::kRunning:
       return {"RUNNING: locks verified across " + counted(start.hosts, "host"), Tone::kGood};
     case JobState::kStopped:
@@ -42,7 +42,7 @@ Styled state_line(const Start& start, Seconds now) {
   return {fmt::format("UNVERIFIED: {}", why_unverified(start)), Tone::kDoubtful};
 }
 
-std::string next_proof_text(const Start& start, Seconds now) {
+std::string next_proof_text(const StartSummary& start, Seconds now) {
   const std::optional<Seconds> due = next_proof_at(start);
   if (!due) return "none: renewal is off";
   return *due > now ? "in " + duration_text(*due - now) : "was due " + ago(*due, now);
@@ -58,7 +58,7 @@ std::string proof_times_text(const std::vector<double>& seconds) {
 
 }  // namespace
 
-std::string status_text(const Start& start, Seconds now, bool colour) {
+std::string status_text(const StartSummary& start, Seconds now, bool colour) {
   std::vector<std::vector<Styled>> rows{{{"state", Tone::kHeading}, state_line(start, now)}};
   const auto add = [&](const char* label, const std::string& text, Tone tone = Tone::kPlain) {
     if (!text.empty()) rows.push_back({{label, Tone::kHeading}, {text, tone}});
@@ -80,10 +80,10 @@ std::string status_text(const Start& start, Seconds now, bool colour) {
     add("warning", "a lock's next holder read stale content", Tone::kDoubtful);
   }
   if (const auto& work = start.work) {
-    const std::string pace = start.ending ? ""
-                                          : fmt::format(" ({:.1f}/s, {} busy)", start.runs_per_second,
-                                                        counted(work->busy_workers, "worker"));
-    add("campaign", fmt::format("{}{}, corpus {}, {}", counted(work->runs, "run"), pace, work->corpus,
+    const std::string rate_text = start.ending ? ""
+                                               : fmt::format(" ({:.1f}/s, {} busy)", start.runs_per_second,
+                                                             counted(work->busy_workers, "worker"));
+    add("campaign", fmt::format("{}{}, corpus {}, {}", counted(work->runs, "run"), rate_text, work->corpus,
                                 findings_text(*work)));
   }
   return columns(rows, colour);

@@ -1,6 +1,6 @@
 #include "report/wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -25,7 +25,7 @@ struct NumberedName {
 NumberedName cut_at_last_number(const std::string& name) {
   constexpr std::string_view kDigits = "0123456789";
   constexpr std::size_t kMostDigits = 18;  // So that the number fits 64 bits.
-  // A domain may have digits too, but they do not count hosts.
+  // A domain may have digits too, but they are not the host's number.
   const std::size_t last = name.find_last_of(kDigits, name.find('.'));
   if (last == std::string::npos) return {name, "", ""};
   const std::size_t first = name.find_last_not_of(kDigits, last) + 1;
@@ -48,7 +48,7 @@ std::string number_ranges(const Numerals& numerals) {
   std::vector<std::string> parts;
   parts.reserve(runs.size());
   for (const auto& [from, to] : runs) parts.push_back(from == to ? from : fmt::format("{}-{}", from, to));
-  return joined(parts, ",");
+  return fmt::to_string(fmt::join(parts, ","));
 }
 
 }  // namespace
@@ -90,18 +90,9 @@ std::string counted(std::uint64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : plural);
 }
 
-std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) {
-    if (&part != &parts.front()) text += separator;
-    text += part;
-  }
-  return text;
-}
-
 std::string listed(const std::vector<std::string>& items) {
-  if (items.size() < 2) return joined(items, "");
-  return joined({items.begin(), items.end() - 1}, ", ") + " and " + items.back();
+  if (items.size() < 2) return items.empty() ? "" : items.front();
+  return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());
 }
 
 std::string host_ranges(const std::vector<std::string>& names) {
@@ -119,7 +110,7 @@ std::string host_ranges(const std::vector<std::string>& names) {
     const std::string numbers = number_ranges(numerals);
     parts.insert(around.first + (numerals.size() == 1 ? numbers : "[" + numbers + "]") + around.second);
   }
-  return joined({parts.begin(), parts.end()}, ",");
+  return fmt::to_string(fmt::join(parts, ","));
 }
 
 std::string findings_text(const WorkCounts& work) {
@@ -143,8 +134,8 @@ std::string sparkline(const std::vector<double>& values, double top) {
   constexpr std::array<std::string_view, 9> kBlocks{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   std::string line;
   for (const double value : values) {
-    const double share = value > 0 && top > 0 ? std::min(value / top, 1.0) : 0;
-    line += kBlocks.at(static_cast<std::size_t>(std::ceil(share * 8)));
+    const double fraction = value > 0 && top > 0 ? std::min(value / top, 1.0) : 0;
+    line += kBlocks.at(static_cast<std::size_t>(std::ceil(fraction * 8)));
   }
   return line;
 }

@@ -9,7 +9,7 @@ from .setting import Setting
 from .table import HEADING
 
 BENCHMARKS = {each.__name__: each for each in (
-    proofs.generation, proofs.scale, proofs.check, proofs.idle, proofs.jitter,
+    proofs.generation, proofs.scale, proofs.check, proofs.audit, proofs.earlier, proofs.idle, proofs.jitter,
     campaigns.trivial, campaigns.sleeping, campaigns.durable, campaigns.renewal, campaigns.large)}
 
 

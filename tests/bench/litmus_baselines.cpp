@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "base/ensure.hpp"
-#include "proof/duty.hpp"
-#include "storage/scratch_disk.hpp"
+#include "lockfs/scratch_disk.hpp"
+#include "proof/task.hpp"
 
 namespace mpid {
 namespace {
@@ -37,76 +37,84 @@ Seconds meet(Seconds polling) {
   return Seconds{latest};
 }
 
+constexpr std::uint32_t kTokenBytes = 64;
+
+/// The ops of the daemon's own steps.
+const std::vector<Op> kHold{{Call::kCreate}, {Call::kLock}};
+const std::vector<Op> kSameFile{{Call::kStatPath}, {Call::kStatDescriptor, Expect::kSameValue}};
+const std::vector<Op> kContend{{Call::kOpen}, {Call::kLock, Expect::kRefusal}, {Call::kClose}};
+const std::vector<Op> kControl{{Call::kLock}, {Call::kUnlock}};
+const std::vector<Op> kRelease{{Call::kWrite, Expect::kSuccess, std::string(kTokenBytes, 'x')},
+                               {Call::kUnlock}};
+const std::vector<Op> kTakeOver{{Call::kLock}, {Call::kRead, Expect::kValue, {}, 0, kTokenBytes}};
+
 class Host {
  public:
   Host(const std::string& directory, std::uint32_t self, std::uint32_t hosts)
       : disk_({.directory = directory}, "baseline"), self_(self), hosts_(hosts) {
-    if (self_ == 0) run({{Duty::kMakeScratch}});
+    if (self_ == 0) run({}, {{Call::kMakeFolder}});
     meet(kIdlePolling);
-    run({{Duty::kCreate, control()},
-         {Duty::kHold, file(kKept, self_)},
-         {Duty::kHold, file(kEven, self_)},
-         {Duty::kHold, file(kOdd, self_)},
-         {Duty::kRelease, file(kOdd, self_)},
-         {Duty::kClose, file(kOdd, self_)},
-         {Duty::kCreate, file(kSerial, self_)},
-         {Duty::kClose, file(kSerial, self_)}});
+    run(control(), {{Call::kCreate}});
+    for (const Set set : {kKept, kEven, kOdd}) run(file(set, self_), kHold);
+    run(file(kOdd, self_), kRelease);
+    run(file(kOdd, self_), {{Call::kClose}});
+    run(file(kSerial, self_), {{Call::kCreate}, {Call::kClose}});
   }
 
   /// One holder after another, in five phases each. It gathers the evidence that the daemon does.
   void serial() {
-    run({{Duty::kControl, control()}});
+    run(control(), kControl);
     for (std::uint32_t holder = 0; holder < hosts_; ++holder) {
-      const LockFile round = file(kSerial, holder);
+      const ScratchFile round = file(kSerial, holder);
       const bool holds = self_ == holder;
-      ensure(!disk_.open(round), "OPEN");
-      if (holds) run({{Duty::kIdentify, round}});
+      run(round, {{Call::kOpen}});
+      if (holds) run(round, kSameFile);
       meet(kPhasePolling);
-      if (holds) ensure(!disk_.try_lock(round), "HELD");
+      if (holds) run(round, {{Call::kLock}});
       meet(kPhasePolling);
-      if (!holds) ensure(disk_.try_lock(round).has_value(), "EXCLUDED");
+      if (!holds) run(round, {{Call::kLock, Expect::kRefusal}});
       meet(kPhasePolling);
-      if (holds) run({{Duty::kRelease, round}});
+      if (holds) run(round, kRelease);
       meet(kPhasePolling);
       if (self_ == (holder + 1) % hosts_) {
-        run({{Duty::kRetry, round}});
-        ensure(!disk_.unlock(round), "REACQUIRED");
+        run(round, kTakeOver);
+        run(round, {{Call::kUnlock}});
       }
       meet(kPhasePolling);
-      disk_.close(round);
+      run(round, {{Call::kClose}});
     }
   }
 
   /// The calls of one renewal, with the same answers, and no message. That takes three sets of files: one is
   /// held for good, one is released now, and one was released in the generation before.
   void uncoordinated(std::uint32_t generation) {
-    std::vector<Task> tasks;
-    for (std::uint32_t holder = 0; holder < hosts_; ++holder) {
-      tasks.push_back({holder == self_ ? Duty::kIdentify : Duty::kContend, file(kKept, holder)});
-    }
-    tasks.push_back({Duty::kControl, control()});
-    tasks.push_back({Duty::kRelease, travelling(generation)});
-    tasks.push_back({Duty::kReacquire, travelling(generation + 1)});
-    run(tasks);
+    for (std::uint32_t holder = 0; holder < hosts_; ++holder)
+      run(file(kKept, holder), holder == self_ ? kSameFile : kContend);
+    run(control(), kControl);
+    run(travelling(generation), kRelease);
+    run(travelling(generation + 1), {{Call::kOpen}});
+    run(travelling(generation + 1), kTakeOver);
   }
 
   /// The daemon, too, closes the released file only when the generation is over.
-  void close_released(std::uint32_t generation) { disk_.close(travelling(generation)); }
+  void close_released(std::uint32_t generation) { run(travelling(generation), {{Call::kClose}}); }
 
  private:
   enum Set : std::uint8_t { kEven, kOdd, kKept, kSerial };
 
-  [[nodiscard]] LockFile file(Set set, std::uint32_t number) const {
+  [[nodiscard]] ScratchFile file(Set set, std::uint32_t number) const {
     return {LockKind::kFlock, Purpose::kRound, set * hosts_ + number % hosts_};
   }
-  [[nodiscard]] LockFile control() const { return {LockKind::kFlock, Purpose::kControl, self_}; }
+  [[nodiscard]] ScratchFile control() const { return {LockKind::kFlock, Purpose::kControl, self_}; }
   /// The file that this host releases in `generation`. Each time it is one that another host wrote last.
-  [[nodiscard]] LockFile travelling(std::uint32_t generation) const {
+  [[nodiscard]] ScratchFile travelling(std::uint32_t generation) const {
     return file(generation % 2 == 0 ? kEven : kOdd, self_ + (generation + 1) / 2);
   }
 
-  void run(const std::vector<Task>& tasks) {
-    ensure(perform(tasks, std::string(kStampSize, 'x'), disk_).empty(), "a baseline finds no fault");
+  void run(const ScratchFile& subject, const std::vector<Op>& ops) {
+    for (const OpResult& result : run_tasks({0, {{0, subject, ops}}}, disk_).results) {
+      ensure(!result.anomaly && result.value == kRelease.front().data, "a baseline finds no fault");
+    }
   }
 
   ScratchDisk disk_;

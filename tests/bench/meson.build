@@ -2,9 +2,9 @@
 programs = {
   'empty_mpi': [mpich],
   'idler': [],
-  'jitter': [proof],
-  'litmus_baselines': [storage, mpich],
-  'plain_publish': [base],
+  'jitter': [layer['proof']],
+  'litmus_baselines': [layer['lockfs'], mpich],
+  'plain_publish': [layer['base']],
   'scale': [sim],
 }
 built = []

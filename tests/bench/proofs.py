@@ -1,5 +1,6 @@
 """Benchmarks of the proof."""
 
+import os
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -52,11 +53,11 @@ def generation(setting: Setting) -> Iterator[Row]:
 
 
 def scale(setting: Setting) -> Iterator[Row]:
-    """phases, messages and file-system calls of a simulated generation, as hosts are added"""
+    """phases, messages and file-system calls of a simulated generation and audit, as hosts are added"""
     def counts(hosts: int) -> dict[str, float]:
-        phases, messages, calls = map(int, completed(PROGRAMS / "scale", hosts).stdout.split())
+        phases, messages, calls, audit_calls = map(int, completed(PROGRAMS / "scale", hosts).stdout.split())
         return {"phases": phases, "messages per peer": messages / (hosts - 1),
-                "calls per host": calls / hosts}
+                "calls per host": calls / hosts, "audit's calls per host": audit_calls / hosts}
 
     fewest, *others = setting.size((64, 512, 4096), (34, 40))
     baseline = counts(fewest)
@@ -73,6 +74,37 @@ def check(setting: Setting) -> Iterator[Row]:
                                       partial(launch, PROGRAMS / "empty_mpi"))
     yield Row("check, 4 hosts / empty MPI program", ours, "s", empty)
     yield Row("check, 4 hosts, beyond the empty program", ours - empty, "s", at_most=0.5)
+
+
+def audit(setting: Setting) -> Iterator[Row]:
+    """audit from launch to exit, on GlusterFS and on its form that has most guarantees"""
+    hosts = setting.size(16, 2)
+    with Lab(setting.new_folder(), hosts, "gluster", "gluster-tuned") as lab:
+        for mount in ("gluster", "gluster-direct"):
+            [seconds] = setting.in_turn(3, partial(wall_time, *mpiexec(hosts, lab), BINARY, "audit",
+                                                   lab.mkdir(f"/mnt/{mount}"), lab=lab))
+            yield Row(f"audit, {hosts} hosts, {mount}", seconds, "s", at_most=15)
+
+
+def earlier(setting: Setting) -> Iterator[Row]:
+    """a default renewal and check, against the build that EARLIER_BINARY names, if any"""
+    if not (other := os.environ.get("EARLIER_BINARY")):
+        return
+
+    def renewal(binary: object, hosts: int) -> float:
+        job = completed(*mpiexec(hosts, lab, hosts), binary, lab.mkdir(MOOSEFS), "--interval", PAUSE,
+                        "--generations", WARM_UP + setting.size(20, 2), lab=lab)
+        return 1e3 * median(_renewals(job, "elapsed")[WARM_UP:])
+
+    sizes = setting.size((2, 4, 16), (2, 4))
+    with setting.lab(sizes[-1]) as lab:
+        for hosts in sizes:
+            ours, theirs = setting.in_turn(5, partial(renewal, BINARY, hosts), partial(renewal, other, hosts))
+            yield Row(f"default renewal, {hosts} hosts / earlier build", ours, "ms", theirs, at_most=1.25)
+        launch = partial(wall_time, *mpiexec(4, lab, 4), lab=lab)
+        ours, theirs = setting.in_turn(9, *(partial(launch, binary, "check", lab.mkdir(MOOSEFS))
+                                            for binary in (BINARY, other)))
+    yield Row("check, 4 hosts / earlier build", ours, "s", theirs)
 
 
 def _cpu_seconds(pid: int) -> float:

@@ -4,7 +4,7 @@ foreach decoder : ['journal', 'message', 'mount_table']
     decoder + '-fuzz',
     decoder + '_fuzz.cpp',
     include_directories: '..',
-    dependencies: base,
+    dependencies: layer['base'],
     override_options: ['optimization=0'],
   )
 endforeach

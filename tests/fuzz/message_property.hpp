@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "proof/messages.hpp"
+#include "job/messages.hpp"
 
 namespace mpid {
 

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "lockfs/mount_table.hpp"
 #include "proof/observation.hpp"
-#include "storage/mount_table.hpp"
 
 namespace mpid {
 

@@ -8,6 +8,8 @@ import jsonschema
 
 from .paths import ROOT
 
+AUDIT = "symcc-audit-v1"
+GUARANTEES = "symcc-guarantees-v1"
 METRICS = "symcc-cluster-lock-renewal-metrics-v2"
 PROGRESS = "symcc-progress-v1"
 QUALIFICATION = "symcc-qualification-v1"

@@ -2,199 +2,157 @@
 
 #include <fmt/core.h>
 
-#include <array>
-#include <cerrno>
 #include <stdexcept>
-#include <utility>
 
-#include "base/ensure.hpp"
+#include "sim/trace.hpp"
 
 namespace mpid::sim {
-namespace {
 
-constexpr std::uint32_t kFirstLocalDomain = 1000;
-
-std::string call_text(Call call, const LockFile& file) {
-  constexpr std::array kCalls{"open", "lock", "unlock", "write", "read", "stat", "close"};
-  return fmt::format("{}({})", kCalls.at(static_cast<std::size_t>(call)), file.name());
-}
-
-FailedCall failed(Call call, const LockFile& file, int number) {
-  return {number, fmt::format("{}: errno {}", call_text(call, file), number)};
-}
-
-}  // namespace
-
-const Fault* Server::active(Trouble trouble, std::uint32_t host, const LockKind* kind,
-                            const Call* call) const {
-  for (const Fault& fault : scenario_.faults) {
-    if (fault.trouble == trouble && fault.at <= now_ && fault.on_host(host) &&
-        (kind == nullptr || fault.on_kind(*kind)) && (call == nullptr || fault.call == *call)) {
-      return &fault;
-    }
-  }
-  return nullptr;
-}
-
-void Server::strike(const Fault& fault) {
-  for (auto& [name, inode] : files) {
-    if (inode->file.purpose != Purpose::kRound || !fault.on_kind(inode->file.kind)) continue;
-    const bool decides = Fault{.kinds = scenario_.settings.locks}.on_kind(inode->file.kind);
-    for (auto holding = inode->holdings.begin(); holding != inode->holdings.end();) {
-      const auto [owner, host, free_at] = holding->second;
-      const bool hit = fault.on_host(host) && free_at == kNever.time_since_epoch();
-      if (hit && decides && inode->robbed.emplace(owner, robberies.size()).second)
-        robberies.push_back({now_});
-      holding = hit ? inode->holdings.erase(holding) : std::next(holding);
-    }
-    if (fault.trouble == Trouble::kFilesReplaced) inode = std::make_shared<Inode>(Inode{inode->file});
-  }
+IoError Client::failed(SystemCall call, const ScratchFile& file, int number) {
+  return {std::string(name(call)), file.name(), number};
 }
 
 ProbeReport Client::probe() {
-  for (const Fault& fault : server_.scenario().faults) {
-    if (fault.trouble == Trouble::kProbeThrows && fault.rank == rank_)
-      throw std::runtime_error("probe broke");
+  for (const Fault& fault : server_.scenario.faults) {
+    if (fault.kind == FaultKind::kProbeThrows && fault.rank == rank_) throw std::runtime_error("probe broke");
   }
-  enter(Call::kOpen, {});
-  return {Capability{{.type = "model", .device = server_.scenario().one_mount ? 0 : host_}}};
+  std::ignore = enter(SystemCall::kOpen, {});
+  if (server_.world.traced) trace_.emplace_back("local probe");
+  return judge_probe({.type = "model", .device = server_.scenario.one_mount ? 0 : host_},
+                     std::vector<Result<Done>>(kProbeChecks, Done{}), false);
 }
 
-std::uint32_t Client::store() const { return server_.active(Trouble::kPrivateFolder, host_) ? host_ + 1 : 0; }
-
-CallStatus Client::make_scratch() {
-  server_.scratch_folders.insert(store());
-  return std::nullopt;
+Io<std::string> Client::perform(const ScratchFile& file, const Op& op) {
+  const bool was_stuck = !stuck_in_.empty();
+  Io<std::string> result = dispatch(file, op);
+  if (!server_.world.traced || was_stuck) return result;
+  const std::string subject = (file.purpose == Purpose::kFolder ? "scratch folder" : file.name()) + ": ";
+  if (trace_.empty() || !trace_.back().starts_with(subject)) {
+    trace_.push_back(subject);
+  } else {
+    trace_.back() += ", ";
+  }
+  trace_.back() += name(op.call);
+  if (!result)
+    trace_.back() += !stuck_in_.empty()                  ? " (hangs)"
+                     : is_refusal(result.error().number) ? " (refused)"
+                                                         : " (fails)";
+  return result;
 }
 
-CallStatus Client::remove_scratch() {
-  server_.scratch_folders.erase(store());
-  return std::nullopt;
+Io<std::string> Client::dispatch(const ScratchFile& file, const Op& op) {
+  switch (op.call) {
+    case Call::kClose: return open_.contains(file) ? close(file) : std::string();
+    case Call::kSync: break;
+    case Call::kCloseAll: close_all(); break;
+    case Call::kLock:
+    case Call::kLockShared: return lock(file, op);
+    case Call::kUnlock:
+      if (auto entered = enter(SystemCall::kUnlock, file); !entered) return entered;
+      release(open_.at(file), op);
+      break;
+    case Call::kWrite:
+    case Call::kAppend:
+    case Call::kStore:
+    case Call::kRead:
+    case Call::kSize:
+    case Call::kLoad: return read_or_write(file, op);
+    // It counts as part of the stat before it.
+    case Call::kStatDescriptor: return std::to_string(open_.at(file).inode->number);
+    case Call::kLockInChild: return lock_in_child(file);
+    case Call::kKillChild:
+      if (const auto child = children_.extract(file)) child.mapped()->close_all();
+      break;
+    default: return by_path(file, op);
+  }
+  return std::string();
 }
 
-CallStatus Client::enter(Call call, const LockFile& file) {
-  ++server_.calls;
-  if (stuck_in_.empty() && server_.active(Trouble::kCallHangs, host_, &file.kind, &call)) {
-    stuck_in_ = call_text(call, file);
+Server::Volume Client::volume() const {
+  return {folder_, server_.active(FaultKind::kPrivateFolder, host_) ? host_ + 1 : 0};
+}
+
+Io<std::string> Client::enter(SystemCall call, const ScratchFile& file) {
+  ++server_.history.disk_calls;
+  if (stuck_in_.empty() && server_.active(FaultKind::kCallHangs, host_, &file.kind, &call)) {
+    stuck_in_ = fmt::format("{}({})", name(call), file.name());
   }
   if (!stuck_in_.empty()) return failed(call, file, EINTR);
-  if (const Fault* fault = server_.active(Trouble::kCallFails, host_, &file.kind, &call)) {
+  if (const Fault* fault = server_.active(FaultKind::kCallFails, host_, &file.kind, &call)) {
     return failed(call, file, fault->error_number);
   }
-  if (call != Call::kOpen && !open_.contains(file)) return failed(call, file, EBADF);
-  return std::nullopt;
+  if (call != SystemCall::kOpen && call != SystemCall::kStat && !open_.contains(file))
+    return failed(call, file, EBADF);
+  return std::string();
 }
 
-CallStatus Client::open(const LockFile& file, bool creating) {
-  if (CallStatus status = enter(Call::kOpen, file)) return status;
-  ensure(!open_.contains(file), "a process has one descriptor for a lock file");
-  const Server::Name name{store(), file};
-  if (creating && server_.scratch_folders.contains(store())) {
-    if (!server_.files.emplace(name, std::make_shared<Server::Inode>(Server::Inode{file})).second) {
-      return failed(Call::kOpen, file, EEXIST);
-    }
-  } else if (!server_.files.contains(name) || server_.remembered_misses.contains({host_, file})) {
-    if (server_.active(Trouble::kCachedMisses, host_)) server_.remembered_misses.emplace(host_, file);
-    return failed(Call::kOpen, file, ENOENT);
-  }
-  const std::vector<std::uint32_t>& domains = server_.scenario().domain_of_host;
-  std::uint32_t domain = domains.empty() ? 0 : domains.at(host_);
-  if (server_.active(Trouble::kLocalLocks, host_, &file.kind)) domain = kFirstLocalDomain + host_;
-  open_[file] = {server_.files.at(name), domain};
-  return std::nullopt;
-}
-
-void Client::close(const LockFile& file) {
-  if (enter(Call::kClose, file)) return;
-  release(open_.at(file));
+Io<std::string> Client::close(const ScratchFile& file) {
+  if (auto entered = enter(SystemCall::kClose, file); !entered) return entered;
+  Handle& handle = open_.at(file);
+  if (handle.page_is_dirty) handle.inode->content = handle.page.value();
+  release(handle, {});
   open_.erase(file);
+  return std::string();
 }
 
 void Client::close_all() {
-  while (!open_.empty() && stuck_in_.empty()) close(LockFile(open_.begin()->first));
+  while (!open_.empty() && stuck_in_.empty()) std::ignore = close(ScratchFile(open_.begin()->first));
 }
 
-const Server::Holding* Client::rival(const Handle& handle) const {
-  const auto holding = handle.inode->holdings.find(handle.domain);
-  if (holding == handle.inode->holdings.end()) return nullptr;
-  return holding->second.owner != rank_ && holding->second.free_at > server_.now() ? &holding->second
-                                                                                   : nullptr;
+// As on 9p, a client without byte ranges locks the whole file.
+Server::Holding Client::holding(const Handle& handle, const Op& op) const {
+  Server::Holding wanted{
+      .owner = rank_, .host = host_, .domain = handle.domain, .shared = op.call == Call::kLockShared};
+  if (op.length > 0 && breaks(Guarantee::kByteRanges, handle.inode->file) == nullptr) {
+    wanted.first = op.offset;
+    wanted.end = op.offset + op.length;
+  }
+  return wanted;
 }
 
-CallStatus Client::try_lock(const LockFile& file) {
-  if (CallStatus status = enter(Call::kLock, file)) return status;
-  const Handle& handle = open_.at(file);
-  if (rival(handle) != nullptr) {
-    if (const Fault* odd = server_.active(Trouble::kRefusesWith, host_, &file.kind)) {
-      return failed(Call::kLock, file, odd->error_number);
+Io<std::string> Client::lock(const ScratchFile& file, const Op& op) {
+  if (auto entered = enter(SystemCall::kLock, file); !entered) return entered;
+  Handle& handle = open_.at(file);
+  Server::Holding wanted = holding(handle, op);
+  // A client without shared locks takes an exclusive one, or none.
+  if (const Fault* fault = breaks(Guarantee::kSharedLocks, file);
+      fault != nullptr && wanted.shared && op.length == 0) {
+    if (fault->other_way) return std::string();
+    wanted.shared = false;
+  }
+  if (server_.conflicts(*handle.inode, wanted)) {
+    if (const Fault* odd = server_.active(FaultKind::kRefusesWith, host_, &file.kind)) {
+      return failed(SystemCall::kLock, file, odd->error_number);
     }
-    return failed(Call::kLock, file, server_.active(Trouble::kMandatoryLocks, host_) ? EACCES : EAGAIN);
+    return failed(SystemCall::kLock, file,
+                  server_.active(FaultKind::kMandatoryLocks, host_) ? EACCES : EAGAIN);
   }
-  handle.inode->holdings[handle.domain] = {rank_, host_};
-  return std::nullopt;
+  server_.release(*handle.inode, wanted, Seconds{0});
+  handle.inode->holdings.push_back(wanted);
+  handle.locked = true;
+  return std::string();
 }
 
-CallStatus Client::unlock(const LockFile& file) {
-  if (CallStatus status = enter(Call::kUnlock, file)) return status;
-  release(open_.at(file));
-  return std::nullopt;
-}
-
-void Client::release(const Handle& handle) {
+void Client::release(Handle& handle, const Op& op) {
   Server::Inode& inode = *handle.inode;
-  if (const auto robbed = inode.robbed.extract(rank_))
-    server_.robberies[robbed.mapped()].until = server_.now();
-  const auto holding = inode.holdings.find(handle.domain);
-  if (holding == inode.holdings.end() || holding->second.owner != rank_) return;
-  const Fault* late = server_.active(Trouble::kLateRelease, host_);
+  if (const auto dropped = inode.dropped.extract(rank_))
+    server_.history.dropped_locks[dropped.mapped()].until = server_.world.now();
+  const Fault* late = server_.active(FaultKind::kLateRelease, host_);
   Seconds delay = late != nullptr ? late->length : Seconds{0};
-  if (server_.active(Trouble::kNeverReleases, host_, &inode.file.kind)) delay = Seconds{1e9};
-  holding->second.free_at = std::min(holding->second.free_at, server_.now() + delay);
+  if (server_.active(FaultKind::kNeverReleases, host_, &inode.file.kind)) delay = Seconds{1e9};
+  server_.release(inode, holding(handle, op), delay);
+  handle.locked = false;
 }
 
-CallStatus Client::enter_io(Call call, const LockFile& file) {
-  if (CallStatus status = enter(call, file)) return status;
-  const Handle& handle = open_.at(file);
-  if (server_.active(Trouble::kMandatoryLocks, host_) && rival(handle)) return failed(call, file, EACCES);
-  const Fault* dropped = server_.active(Trouble::kLocksDropped, host_);
-  if (dropped != nullptr && dropped->error_number != 0 && handle.inode->robbed.contains(rank_)) {
-    return failed(call, file, dropped->error_number);
+Io<std::string> Client::lock_in_child(const ScratchFile& file) {
+  Client& child = *(children_[file] = std::make_unique<Client>(server_, -1 - rank_, host_, folder_));
+  Io<std::string> result = child.by_path(file, {Call::kOpen});
+  if (result) {
+    result = child.lock(file, {Call::kLock});
+    if (!result) result = IoError{kChildLock, file.name(), result.error().number};
   }
-  return std::nullopt;
-}
-
-CallStatus Client::write(const LockFile& file, std::string_view content) {
-  if (CallStatus status = enter_io(Call::kWrite, file)) return status;
-  Server::Inode& inode = *open_.at(file).inode;
-  inode.stale_content = std::exchange(inode.content, content);
-  return std::nullopt;
-}
-
-CallStatus Client::read(const LockFile& file, std::string& content) {
-  if (CallStatus status = enter_io(Call::kRead, file)) return status;
-  const Server::Inode& inode = *open_.at(file).inode;
-  content = server_.active(Trouble::kStaleData, host_, &file.kind) ? inode.stale_content : inode.content;
-  return std::nullopt;
-}
-
-CallStatus Client::compare_with_path(const LockFile& file, bool& same) {
-  if (CallStatus status = enter(Call::kStat, file)) return status;
-  const auto named = server_.files.find({store(), file});
-  if (named == server_.files.end()) return failed(Call::kStat, file, ENOENT);
-  same = named->second == open_.at(file).inode;
-  return std::nullopt;
-}
-
-CallStatus Client::lock_in_child(const LockFile& file) {
-  Client& child = *(children_[file] = std::make_unique<Client>(server_, -1 - rank_, host_));
-  CallStatus status = child.open(file);
-  if (!status) status = child.try_lock(file);
   if (stuck_in_.empty()) stuck_in_ = child.stuck_in_;
-  return status;
-}
-
-void Client::kill_child(const LockFile& file) {
-  if (const auto child = children_.extract(file)) child.mapped()->close_all();
+  return result;
 }
 
 }  // namespace mpid::sim

@@ -1,39 +1,49 @@
 // simulate FIRST COUNT: runs the seeds from FIRST on, and prints the trace of the first that breaks a
-// promise. simulate SEED:        prints the trace of one seed.
-#include <fmt/core.h>
+// promise. simulate SEED:        prints the trace of one seed. simulate NAME:        prints the trace of an
+// example in tests/traces, without its comments.
+#include <fmt/format.h>
 
-#include <map>
-#include <string>
-#include <vector>
-
-#include "sim/invariants.hpp"
+#include "sim/examples.hpp"
+#include "sim/trace.hpp"
 
 namespace mpid::sim {
 namespace {
 
+int print(const Simulation& simulation) {
+  fmt::print("{}", simulation.trace);
+  return simulation.broken.empty() ? 0 : 1;
+}
+
 int replay(std::uint64_t seed) {
   const Scenario scenario = random_scenario(seed);
-  const History history = simulate(scenario, true);
-  fmt::print("{}{}", scenario.text(), history.trace);
-  const std::vector<std::string> broken = violations(scenario, history);
-  for (const std::string& promise : broken) fmt::print("BROKEN in seed {}: {}\n", seed, promise);
-  return broken.empty() ? 0 : 1;
+  fmt::print("{}", describe(scenario));
+  for (const Fault& fault : scenario.faults)
+    fmt::print("at {:.6f} s: {}\n", fault.at.count(), describe(fault));
+  const Simulation simulation = simulate(scenario, true);
+  const int status = print(simulation);
+  for (const std::string& promise : simulation.broken)
+    fmt::print("seed {} breaks the promise: {}\n", seed, promise);
+  return status;
+}
+
+std::string_view ending_of(const JobHistory& history) {
+  if (history.verdicts.empty()) return "no verdict";
+  const Verdict& verdict = history.verdicts[0];
+  return verdict.errors.empty() ? name(verdict.stop_reason) : name(verdict.errors[0].category);
 }
 
 int sweep(std::uint64_t first, std::uint64_t count) {
-  std::map<std::string_view, std::uint64_t> endings;
+  constexpr std::array kCommands{"watch", "check", "run", "audit", "guard"};
+  std::map<std::string_view, std::array<std::uint64_t, kCommands.size()>> endings;
   for (std::uint64_t seed = first; seed < first + count; ++seed) {
     const Scenario scenario = random_scenario(seed);
-    const History history = simulate(scenario);
-    if (!violations(scenario, history).empty()) return replay(seed), 1;
-    if (history.verdicts.empty()) {
-      ++endings["no verdict, since the root froze"];
-    } else {
-      const Verdict& verdict = history.verdicts[0];
-      ++endings[verdict.errors.empty() ? name(verdict.stop_reason) : name(verdict.errors[0].category)];
-    }
+    const Simulation simulation = simulate(scenario);
+    if (!simulation.broken.empty()) return replay(seed), 1;
+    ++endings[ending_of(simulation.history)].at(
+        scenario.guarded ? 4 : static_cast<std::size_t>(scenario.settings.command));
   }
-  for (const auto& [ending, times] : endings) fmt::print("{:8}  {}\n", times, ending);
+  fmt::print("{:>8}\n", fmt::join(kCommands, ""));
+  for (const auto& [ending, times] : endings) fmt::print("{:8}  {}\n", fmt::join(times, ""), ending);
   fmt::print("{} seeds kept every promise\n", count);
   return 0;
 }
@@ -42,9 +52,11 @@ int sweep(std::uint64_t first, std::uint64_t count) {
 }  // namespace mpid::sim
 
 int main(int argc, char** argv) {
+  using namespace mpid::sim;
   const std::vector<std::string> words(argv + 1, argv + argc);
-  if (words.size() == 1) return mpid::sim::replay(std::stoull(words[0]));
-  if (words.size() == 2) return mpid::sim::sweep(std::stoull(words[0]), std::stoull(words[1]));
-  fmt::print(stderr, "usage: simulate SEED | simulate FIRST COUNT\n");
+  if (words.size() == 1 && examples().contains(words[0])) return print(simulate_example(words[0]));
+  if (words.size() == 1) return replay(std::stoull(words[0]));
+  if (words.size() == 2) return sweep(std::stoull(words[0]), std::stoull(words[1]));
+  fmt::print(stderr, "usage: simulate SEED | simulate NAME | simulate FIRST COUNT\n");
   return 64;
 }

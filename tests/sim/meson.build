@@ -1,15 +1,29 @@
 sim_library = static_library(
   'sim',
+  'campaign_audit.cpp',
+  'examples.cpp',
+  'expectations.cpp',
+  'file_content.cpp',
+  'file_names.cpp',
+  'file_server.cpp',
   'file_system.cpp',
-  'invariants.cpp',
+  'guarantee_invariants.cpp',
+  'guard.cpp',
+  'guard_invariants.cpp',
+  'job.cpp',
   'noise.cpp',
+  'process.cpp',
+  'proof_invariants.cpp',
+  'rank.cpp',
+  'runner.cpp',
   'scenario.cpp',
+  'store.cpp',
   'trace.cpp',
   'world.cpp',
   include_directories: '..',
-  dependencies: node,
+  dependencies: layer['guard'],
 )
-sim = declare_dependency(link_with: sim_library, include_directories: '..', dependencies: node)
+sim = declare_dependency(link_with: sim_library, include_directories: '..', dependencies: layer['guard'])
 
 # A sanitizer makes each seed some thirty times slower.
 seeds = get_option('b_sanitize') == 'none' ? '10000' : '500'

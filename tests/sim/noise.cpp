@@ -1,38 +1,31 @@
 #include "sim/noise.hpp"
 
-#include <utility>
-
 namespace mpid::sim {
-namespace {
 
-template <typename AnyMessage>
-auto* find_heading(AnyMessage& message) {
-  using Pointer = std::conditional_t<std::is_const_v<AnyMessage>, const Heading*, Heading*>;
-  return std::visit(
-      [](auto& body) -> Pointer {
-        if constexpr (requires { body.heading; }) return &body.heading;
-        return nullptr;
-      },
-      message);
+const Header* header_of(const Message& message) {
+  if (const auto* request = std::get_if<ProofRequest>(&message)) return &request->header;
+  if (const auto* reply = std::get_if<ProofReply>(&message)) return &reply->header;
+  return nullptr;
 }
 
-}  // namespace
-
-const Heading* heading_of(const Message& message) { return find_heading(message); }
-
 std::string falsify(Message message, Dice& dice) {
-  Heading* heading = find_heading(message);
-  if (heading == nullptr || dice.one_in(3)) {
+  auto* request = std::get_if<ProofRequest>(&message);
+  auto* reply = std::get_if<ProofReply>(&message);
+  if ((request == nullptr && reply == nullptr) || dice.one_in(3)) {
     const std::string bytes = encode(message);
     return dice.one_in(2) ? bytes + '\0' : bytes.substr(0, dice.below(bytes.size()));
   }
+  Header& header = request != nullptr ? request->header : reply->header;
   switch (dice.below(3)) {
-    case 0: heading->generation += dice.among<Generation>({1, 2, ~Generation{0}}); break;
-    case 1: heading->token.bytes.at(dice.below(32)) ^= 1U; break;
-    default: heading->epoch.bytes.at(dice.below(32)) ^= 1U;
+    case 0: header.generation += dice.among<Generation>({1, 2, ~Generation{0}}); break;
+    case 1: header.token.bytes.at(dice.below(32)) ^= 1U; break;
+    default: header.epoch.bytes.at(dice.below(32)) ^= 1U;
   }
-  if (auto* findings = std::get_if<Findings>(&message)) findings->findings.clear();
-  if (auto* ruling = std::get_if<Ruling>(&message)) ruling->cause = Error{.detail = "forged"};
+  if (auto* phase = reply != nullptr ? std::get_if<PhaseReply>(&reply->body) : nullptr)
+    phase->results.clear();
+  if (auto* result = request != nullptr ? std::get_if<GenerationResult>(&request->body) : nullptr) {
+    result->cause = Error{.detail = "forged"};
+  }
   return encode(message);
 }
 

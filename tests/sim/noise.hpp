@@ -1,18 +1,17 @@
 // Messages that a rank must drop.
 #pragma once
 
-#include <string>
-
-#include "proof/messages.hpp"
-#include "sim/scenario.hpp"
+#include "job/messages.hpp"
+#include "sim/dice.hpp"
 
 namespace mpid::sim {
 
 /// Null for a message that belongs to no generation.
-const Heading* heading_of(const Message& message);
+const Header* header_of(const Message& message);
 
-/// A malformed copy of `message`, or one for another job or generation. A forged copy of findings says that
-/// all went well, and a forged ruling that it did not, so that believing either would change the result.
+/// A malformed copy of `message`, or one for another job or generation. A forged PhaseReply says that all
+/// went well, and a forged GenerationResult that it did not, so that believing either would change the
+/// result.
 std::string falsify(Message message, Dice& dice);
 
 }  // namespace mpid::sim

@@ -1,43 +1,27 @@
-// One simulated job: its hosts, its settings, and all that befalls it.
+// One simulated job: its hosts, its settings, and all that happens to it.
 #pragma once
 
-#include <cstdint>
-#include <random>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "base/ids.hpp"
-#include "node/settings.hpp"
+#include "job/settings.hpp"
+#include "sim/dice.hpp"
 
 namespace mpid::sim {
 
-class Dice {
- public:
-  explicit Dice(std::uint64_t seed) : engine_(seed) {}
+inline constexpr Seconds kForever = kNever.time_since_epoch();
 
-  // The standard distributions differ between libraries, and a seed must replay anywhere.
-  std::uint64_t below(std::uint64_t bound) { return engine_() % bound; }
-  bool one_in(std::uint64_t n) { return below(n) == 0; }
-  Seconds up_to(Seconds limit) { return limit * (static_cast<double>(engine_() >> 11U) * 0x1p-53); }
-  template <typename T>
-  T among(std::initializer_list<T> choices) {
-    return choices.begin()[below(choices.size())];
-  }
+enum class SystemCall : std::uint8_t { kOpen, kLock, kUnlock, kWrite, kRead, kStat, kClose };
 
- private:
-  std::mt19937_64 engine_;
-};
-
-enum class Call : std::uint8_t { kOpen, kLock, kUnlock, kWrite, kRead, kStat, kClose };
-
-enum class Trouble : std::uint8_t {
+enum class FaultKind : std::uint8_t {
   // Of a mount, on `hosts`, and harmless.
   kLateRelease,
   kMandatoryLocks,  ///< As on SMB: refusals are EACCES, and so is I/O past another's lock.
   kCachedMisses,
   kStall,  ///< Calls block until `length` has passed, as in a short grace period.
   // Of a mount, on `hosts`, for `kinds`.
-  kStaleData,
+  kBrokenGuarantee,  ///< `guarantee` does not hold.
   kLocalLocks,
   kNeverReleases,
   kPrivateFolder,
@@ -50,48 +34,81 @@ enum class Trouble : std::uint8_t {
   kProbeThrows,
   kNameUnreadable,
   kClockGoesBack,
-  kHeartbeatFails,
-  kHeartbeatHangs,
-  kIgnoresStop,
+  kJournalFails,
+  kJournalHangs,
+  kUnkillableTarget,
   kFrozen,
   kSignalled,
-  // Of the job, and harmless.
-  kVoteOpen,   ///< For `length`.
-  kSuspended,  ///< All ranks stand still for `length`.
+  // Of the job.
+  kCancelled,       ///< Every process gets TERM, each at its own moment within `length`.
+  kGuardSignalled,  ///< Guard alone gets TERM.
+  kKilled,          ///< The launcher and all ranks get KILL.
+  kSuspended,       ///< Every process stands still for about `length`, each from its own moment.
+  kSlowLink,        ///< What `rank` sends is held back until `length` has passed.
 };
 
 struct Fault {
-  Trouble trouble = Trouble::kLocalLocks;
+  FaultKind kind = FaultKind::kLocalLocks;
   Seconds at{};
   std::uint64_t hosts = ~std::uint64_t{0};  ///< A bit for each of the first 64.
   std::vector<LockKind> kinds{kAllLockKinds.begin(), kAllLockKinds.end()};
   Rank rank = kRoot;
-  Call call = Call::kLock;
+  SystemCall call = SystemCall::kLock;
   int error_number = 0;
   Seconds length{};
+  Guarantee guarantee = Guarantee::kFreshData;
+  bool other_way =
+      false;  ///< Some guarantees break in two ways, of which the second may show only in a race.
 
   [[nodiscard]] bool on_host(std::uint32_t host) const { return host < 64 && (hosts >> host & 1U) != 0; }
-  [[nodiscard]] bool on_kind(LockKind kind) const;
-  [[nodiscard]] std::string text() const;
+  [[nodiscard]] bool on_kind(LockKind lock) const;
+  [[nodiscard]] bool breaks(const Claim& claim) const;
+  [[nodiscard]] bool only_a_race_shows() const;
+};
+
+/// The command that guard runs.
+struct GuardedCommand {
+  Seconds length{};
+  int status = 0;
+  bool ignores_term = false;
+};
+
+/// How a delay is drawn from its limit.
+enum class Pace : std::uint8_t {
+  kUniform,
+  kBursty,  ///< Mostly a hundredth of the limit, and now and then up to all of it.
+  kFixed,   ///< Always the limit, which makes a trace easy to read.
 };
 
 struct Scenario {
   std::uint64_t seed = 0;
   Settings settings{};
+  std::optional<GuardedCommand> guarded{};
   std::vector<std::uint32_t> host_of_rank{};
   /// Hosts exclude each other only within a domain. Empty for one domain.
   std::vector<std::uint32_t> domain_of_host{};
   bool one_mount = false;  ///< The hosts are containers on one client.
+  Pace pace = Pace::kUniform;
   Seconds message_delay{};
   Seconds disk_delay{};
+  Seconds store_delay{};
+  Seconds run_length{};
+  Seconds suspension_skew{};   ///< How far apart the processes stop, and resume.
   bool noisy_network = false;  ///< Adds duplicated, replayed, forged and malformed messages.
   std::vector<Fault> faults{};
 
-  [[nodiscard]] std::string text() const;
+  /// The first fault of this kind, if there is one.
+  [[nodiscard]] const Fault* find(FaultKind kind) const;
+  /// The time limit of a generation, as the manual gives it.
+  [[nodiscard]] Seconds timeout() const;
+  /// What --require and --for stand for, beyond the hosts and the locks.
+  [[nodiscard]] std::set<Claim> required() const;
 };
 
 /// A healthy, quick job with one rank on each host, that ends after three renewals.
 Scenario plain_scenario(std::uint32_t hosts);
+/// The same as a campaign, with one worker on each host, that ends once it is idle.
+Scenario plain_campaign(std::uint32_t hosts);
 Scenario random_scenario(std::uint64_t seed);
 
 }  // namespace mpid::sim

@@ -1,51 +1,72 @@
-// Runs a whole job in one thread: the daemon's own Nodes, on a seeded network, clock and file system.
+// The time, the chance and the campaign folder that all simulated processes share. Everything runs in one
+// thread.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
+#include <functional>
+#include <map>
+#include <set>
 
-#include "node/node.hpp"
-#include "sim/file_system.hpp"
+#include "campaign/values.hpp"
 #include "sim/scenario.hpp"
 
 namespace mpid::sim {
 
-struct Proof {
-  Seconds began_at{};
-  Seconds ended_at{};
-  Qualification record;
+/// A campaign's target, as a graph. Its inputs are the numbers of the nodes, in decimal.
+struct Target {
+  struct Node {
+    std::vector<int> outputs{};
+    campaign::RunEnd end = campaign::RunEnd::kExited;  ///< How a worker should judge its run.
+  };
+  std::vector<Node> nodes{};
+  bool silent = false;  ///< It writes nothing and exits, as when it is not instrumented.
+
+  static campaign::Input input(int node) { return campaign::Input::of(std::to_string(node)); }
+  static Target random(Dice& dice, int most_nodes);
+  [[nodiscard]] std::set<Digest> reachable(std::vector<int> from) const;
 };
 
-/// What one rank did.
-struct Biography {
-  bool is_master = false;
-  std::optional<Departure> departure{};
-  std::optional<Seconds> work_started_at{};
-  std::optional<Seconds> work_stopped_at{};
-  std::uint64_t heartbeats = 0;
+/// What outlives a job.
+struct CampaignFolder {
+  std::vector<int> seeds{0};
+  int steps_per_scan = 1;  ///< Even of one that finds nothing new.
+  std::map<campaign::Bucket, std::set<Digest>> buckets{};
+  std::map<Digest, int> nodes{};  ///< The content of every file.
+  std::vector<campaign::DoneRecord> journals{};
+  bool target_changed = false;
+  campaign::Fence fence = 0;
+  const void* lock_holder = nullptr;
+
+  [[nodiscard]] std::set<Digest> done() const;
 };
 
-/// What happened. Times are the world's, in which a suspension takes no time.
-struct History {
-  Topology topology{};
-  std::vector<Proof> proofs{};
-  std::vector<RenewalMetrics> metrics{};
-  std::vector<Seconds> signs_of_life{};
-  std::vector<Verdict> verdicts{};
-  std::vector<Biography> ranks{};
-  std::vector<Robbery> robberies{};
-  std::optional<int> exit_code{};  ///< None if the job hung.
-  Seconds ended_at{};
-  bool scratch_left = false;
+class World {
+ public:
+  World(std::uint64_t seed, bool with_trace) : dice(~seed), traced(with_trace) {}
 
-  std::uint64_t proof_messages = 0;
-  std::uint64_t disk_calls = 0;
-  std::uint32_t most_phases = 0;  ///< In one renewal, with the roll call.
-  std::string trace{};
+  [[nodiscard]] Seconds now() const { return now_; }
+  Seconds delay(Seconds limit, Pace pace);
+  /// Events at equal times keep their order.
+  void at(Seconds when, std::function<void()> event) {
+    agenda_.emplace(std::max(when, now_), std::move(event));
+  }
+  /// Returns false if nothing is left to happen, or if hours go by, before `done`.
+  bool run_until(const std::function<bool()>& done);
+  /// Lets the rest of the world go on, while the caller is in the middle of a blocking call.
+  void run_for(Seconds length);
+
+  void note(std::string_view who, const std::string& what);
+  void require(bool holds, std::string_view promise);
+
+  Dice dice;
+  const bool traced;
+  std::string trace;
+  std::vector<std::string> broken;  ///< The promises that were not kept.
+  Target target;
+  CampaignFolder folder;
+
+ private:
+  Seconds now_{};
+  std::multimap<Seconds, std::function<void()>> agenda_;
 };
-
-History simulate(const Scenario& scenario, bool traced = false);
 
 }  // namespace mpid::sim

@@ -6,8 +6,10 @@ import os
 import pytest
 
 from harness import BINARY, METRICS, MPIEXEC, QUALIFICATION, VERDICT, Fault, read_records
+from harness.proof import SLACK, failed_start
 
 ONCE = ["--generations", 1, "--interval", "10ms"]
+SILENCE = 30
 
 
 @pytest.mark.parametrize("arguments, env, words", [
@@ -48,6 +50,17 @@ def test_the_wrong_launcher_is_told_how_to_launch(start, shared, env):
 
 def test_a_direct_start_in_a_batch_script_is_no_mistake(start, shared):
     start(BINARY, shared, *ONCE, env={"SLURM_NTASKS": 4, "SLURM_PROCID": 0}).finish(0)
+
+
+@pytest.mark.parametrize("call, rank", [("name", 1), ("boot", 2)])
+def test_a_rank_that_never_reports_is_named_and_fails_the_start(launch, shared, call, rank):
+    stuck = Fault("stall", calls=call, ranks=rank)
+    job = launch(shared, ranks=4, hosts=2, faults=[stuck])
+    job.wait_until(lambda: stuck.struck, "the rank to get past MPI_Init")
+    assert failed_start(job, "peer_silent", limit=SILENCE + SLACK)["rank"] == rank
+    assert not job.records(QUALIFICATION)
+    assert not list(shared.iterdir())
+    job.wait_gone()
 
 
 @pytest.mark.parametrize("name, cause", [("missing", "No such file"), ("file", "Not a directory")])

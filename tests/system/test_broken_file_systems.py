@@ -108,7 +108,7 @@ def test_a_call_that_never_returns_times_out_the_renewal(launch, shared, rank, c
     hang.arm()
     cause = failed_renewal(job, "timeout", limit=5 + 2 + SLACK)
     assert cause["host"] == f"node{rank}" and named in cause["detail"]
-    assert "grace" in cause["hint"]
+    assert "--probe-timeout" in cause["hint"] and "NFS" not in cause["hint"]
 
 
 def test_private_folders_at_one_path_are_not_shared(launch, shared, tmp_path):

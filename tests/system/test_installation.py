@@ -16,11 +16,12 @@ def output(*argv, **options):
     return subprocess.check_output(list(map(str, argv)), text=True, timeout=BUILD_LIMIT, **options)
 
 
-@pytest.mark.parametrize("page", ["docs/settings.md", "docs/symcc-mpid.1", "config/settings.env"])
+@pytest.mark.parametrize("page", ["docs/settings.md", "docs/symcc-mpid.1", "config/settings.env",
+                                  "docs/guarantees.md", "docs/applications.md"])
 def test_a_reference_page_is_in_step_with_the_table(tmp_path, page):
     text = (ROOT / page).read_text()
     copy = tmp_path / (ROOT / page).name
-    copy.write_text(re.sub(r"(?s)(BEGIN settings-[^\n]*\n).*\n([^\n]*END settings-)", r"\1\2", text))
+    copy.write_text(re.sub(r"(?s)(BEGIN \w+-ref[^\n]*\n).*\n([^\n]*END \w+-ref)", r"\1\2", text))
     assert len(copy.read_text()) < len(text)
     output(BUILD / "src/cli/settings-reference", copy)
     assert copy.read_text() == text, "run: ninja -C build reference"

@@ -6,13 +6,25 @@ import time
 
 import pytest
 
-from harness import BINARY, METRICS, QUALIFICATION, VERDICT, Fault, eventually
+from harness import BINARY, METRICS, MPIEXEC, QUALIFICATION, VERDICT, Fault, eventually
+from harness.faults import preload, pretend_hosts
 from harness.proof import SLACK, failed_start
 
 SILENCE = 30
 GRACE = 2
 ROOT, MASTER, WORKER = 0, 1, 3
 ROLES = pytest.mark.parametrize("rank", [ROOT, MASTER, WORKER], ids=["root", "master", "worker"])
+
+
+@pytest.fixture
+def launch_wrapped(start, tmp_path):
+    """launch_wrapped(script, *arguments) starts four ranks on two hosts, each as "$@" of a shell script."""
+    def launch_job(script, *arguments, **options):
+        launcher = [MPIEXEC, "-n", 4]
+        for name, value in preload(pretend_hosts(2, 4), tmp_path).items():
+            launcher += ["-genv", name, value]
+        return start(*launcher, "sh", "-c", script, "wrapper", BINARY, *arguments, **options)
+    return launch_job
 
 
 def assert_planned_stop(job, shared, reason):
@@ -101,6 +113,26 @@ def test_a_killed_rank_ends_the_job(launch, shared, rank):
 
 
 @ROLES
+def test_the_other_ranks_notice_a_death_that_the_launcher_misses(launch_wrapped, shared, rank):
+    # Hydra kills the job once it reaps a killed process, even under -disable-auto-cleanup. So the wrapper
+    # outlives its rank, and keeps the rank's connection to Hydra open.
+    job = launch_wrapped('"$@"; exec sleep 600', shared, "--shutdown-grace", GRACE)
+    job.wait_generation(0)
+    job.signal(signal.SIGKILL, rank)
+    assert job.wait(limit=SILENCE + GRACE + 5 + SLACK) == 70
+    if rank == ROOT:
+        assert not job.records(VERDICT)
+        assert "master 0 on node0 has been silent" in job.stderr
+    else:
+        cause = job.failure(70, "peer_silent")
+        assert (cause["stage"], cause["rank"], cause["host"]) == ("running", rank, "node1")
+        assert not job.verdict["cluster_lock_verified"]
+        assert (job.verdict["workers"], job.verdict["workers_acked"]) == (2, 1)
+        assert not list(shared.iterdir())
+    job.wait_gone()
+
+
+@ROLES
 def test_a_frozen_rank_ends_the_job(launch, shared, rank):
     job = launch(shared, "--shutdown-grace", GRACE, ranks=4, hosts=2)
     job.wait_generation(0)
@@ -131,6 +163,19 @@ def test_a_closed_output_ends_the_job(launch, shared):
     with open(reader) as output:
         output.readline()
     assert job.wait() != 0
+    job.wait_gone()
+
+
+def test_rank_0_stops_the_job_in_good_order_when_its_own_output_closes(launch_wrapped, shared, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as output:
+        job = launch_wrapped('[ "$PMI_RANK" != 0 ] || exec >"$PIPE"; exec "$@"', shared, "--interval", "20ms",
+                             env={"PIPE": pipe})
+        job.wait_until(lambda: METRICS.encode() in (output.read() or b""), "renewal to start")
+    assert job.wait(limit=10 + SLACK) == 70
+    assert "io_error on node0: the records cannot be written" in job.stderr and "Broken pipe" in job.stderr
+    assert "2 of 2 workers acknowledged" in job.stderr
+    assert not list(shared.iterdir())
     job.wait_gone()
 
 

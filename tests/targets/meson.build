@@ -1,1 +1,2 @@
 executable('graph', 'graph.cpp')
+executable('transport_check', 'transport_check.cpp', dependencies: layer['mpi'], override_options: ['optimization=0'])

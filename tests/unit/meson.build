@@ -1,50 +1,26 @@
 # One executable for each layer. The tests' own code is not worth optimising: it takes longer to build than to run.
 unit_tests = {
-  'campaign': [
-    campaign,
-    files(
-      'campaign/journal_format_test.cpp',
-      'campaign/plan_test.cpp',
-      'campaign/quiescence_test.cpp',
-      'campaign/simulation_test.cpp',
-      'campaign/simulator.cpp',
-      'campaign/target_test.cpp',
-    ),
-  ],
-  'cli': [cli, files('cli/command_line_test.cpp')],
-  'node': [sim, files('node/campaign_workload_test.cpp', 'node/threads_test.cpp', 'node/verdicts_test.cpp')],
-  'process': [process, files('process/supervisor_test.cpp')],
-  'proof': [
-    proof,
-    files(
-      'proof/messages_test.cpp',
-      'proof/observation_test.cpp',
-      'proof/participant_test.cpp',
-      'proof/renewal_schedule_test.cpp',
-      'proof/topology_test.cpp',
-    ),
-  ],
-  'report': [report, files('report/for_people_test.cpp', 'report/history_test.cpp')],
-  'storage': [
-    storage,
-    files(
-      'storage/campaign_state_test.cpp',
-      'storage/mount_table_test.cpp',
-      'storage/scratch_disk_test.cpp',
-      'storage/seeds_test.cpp',
-    ),
-  ],
+  'base': [layer['base'], ['time', 'wire']],
+  'campaign': [layer['campaign'], ['journal_format', 'ownership', 'quiescence', 'run', 'target']],
+  'cli': [layer['cli'], ['command_line']],
+  'job': [sim, ['campaigns', 'cleanup', 'guarantees', 'guarded', 'life_cycle', 'messages', 'traces', 'verdicts']],
+  'lockfs': [layer['lockfs'], ['mount_table', 'scratch_disk']],
+  'os': [layer['os'], ['blocking_worker', 'supervisor']],
+  'proof': [layer['proof'], ['coordinator', 'observation', 'participant', 'renewal_schedule', 'topology']],
+  'report': [layer['report'], ['for_people', 'hints', 'record_stream']],
+  'runtime': [layer['runtime'], ['campaign_threads', 'recorder']],
+  'store': [layer['store'], ['campaign_state', 'seeds']],
 }
 
-foreach layer, parts : unit_tests
+foreach name, parts : unit_tests
+  sources = []
+  foreach stem : parts[1]
+    sources += name / stem + '_test.cpp'
+  endforeach
   test(
-    layer,
-    executable(
-      layer + '-test',
-      parts[1],
-      dependencies: [parts[0], catch],
-      override_options: ['optimization=0'],
-    ),
+    name,
+    executable(name + '-test', sources, dependencies: [parts[0], catch], override_options: ['optimization=0']),
+    env: {'TRACES': meson.project_source_root() / 'tests/traces'},
     suite: 'unit',
     timeout: 300,
   )

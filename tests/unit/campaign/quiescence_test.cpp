@@ -5,24 +5,24 @@
 namespace mpid::campaign {
 namespace {
 
-/// Masters 0 and 1, both idle since second 100, with a patience of 10 s.
+/// Masters 0 and 1, both idle since second 100, with a idle_time of 10 s.
 struct Vote {
   Vote() {
-    for (const Rank master : {0, 1}) vote.hear(master, {.idle_for = Seconds{}}, kPatience, now, out);
+    for (const Rank master : {0, 1}) vote.receive(master, {.idle_for = Seconds{}}, kIdleTime, now, out);
   }
 
   void propose_at(double second) {
     now = Instant{Seconds{second}};
-    vote.propose(kPatience, now, out);
+    vote.propose(kIdleTime, now, out);
   }
   [[nodiscard]] std::uint64_t last_poll() const {
     return std::get<Poll>(std::get<Send>(out.back()).message).id;
   }
-  bool cast(Rank master, std::uint64_t busy_spells = 0, std::optional<Seconds> idle_for = kPatience) {
-    return vote.hear(master, {last_poll(), idle_for, busy_spells}, kPatience, now, out);
+  bool cast(Rank master, std::uint64_t busy_periods = 0, std::optional<Seconds> idle_for = kIdleTime) {
+    return vote.receive(master, {last_poll(), idle_for, busy_periods}, kIdleTime, now, out);
   }
 
-  static constexpr Seconds kPatience{10};
+  static constexpr Seconds kIdleTime{10};
   Quiescence vote{{0, 1}};
   Instant now{Seconds{100}};
   Actions out;
@@ -52,16 +52,16 @@ TEST_CASE_METHOD(Vote, "a master that has not been idle for long enough puts the
   propose_at(110);
   cast(1, 0, Seconds{4});
   CHECK_FALSE(vote.open());
-  CHECK(vote.next_proposal(kPatience).time_since_epoch().count() == 116);
+  CHECK(vote.next_proposal(kIdleTime).time_since_epoch().count() == 116);
 }
 
 TEST_CASE_METHOD(Vote, "ballots of a vote that was called off do not count in the next") {
   propose_at(110);
-  const Status stale{last_poll(), kPatience};
-  vote.call_off(now);
+  const MasterStatus stale{last_poll(), kIdleTime};
+  vote.cancel(now);
   propose_at(111);
   const std::uint64_t first_phase = last_poll();
-  for (const Rank master : {0, 1}) vote.hear(master, stale, kPatience, now, out);
+  for (const Rank master : {0, 1}) vote.receive(master, stale, kIdleTime, now, out);
   CHECK(last_poll() == first_phase);
 }
 

@@ -27,7 +27,7 @@ TEST_CASE("a run's own variables replace inherited ones, and those that it lacks
 
 TEST_CASE("a silent run is explained by what it did") {
   const auto says = [](const SilentRun& run, const char* words) {
-    return explain(run).find(words) != std::string::npos;
+    return explain_no_output(run).find(words) != std::string::npos;
   };
   CHECK(says({}, "not instrumented"));
   CHECK(says({.timed_out = true}, "raise -t"));
@@ -48,10 +48,10 @@ TEST_CASE("only the loader's own failure means that a program never ran") {
 TEST_CASE("the explanation ends with whole characters of the target's last words, and fits an error") {
   std::string errors;
   for (int count = 0; count < 600; ++count) errors += "€";
-  const std::string text = explain({.error_tail = errors + "\nusage: x\n\n"});
+  const std::string text = explain_no_output({.error_tail = errors + "\nusage: x\n\n"});
   CHECK(text.find("ended: €") != std::string::npos);
   CHECK(text.ends_with("€ usage: x"));
-  CHECK(explain({.error_tail = std::string(2000, 'x')}).size() < kMaxErrorCharacters - 40);
+  CHECK(explain_no_output({.error_tail = std::string(2000, 'x')}).size() < kMaxErrorCharacters - 40);
 }
 
 }  // namespace

@@ -29,6 +29,41 @@ bool mentions(const std::optional<std::string>& text, std::string_view part) {
   return text && text->find(part) != std::string::npos;
 }
 
+TEST_CASE("--for stands for the kinds of lock of its applications, and adds to those of --locks") {
+  using enum LockKind;
+  CHECK(accepted("/dir --for sqlite").locks == std::vector{kPosix});
+  CHECK(accepted("/dir --for sqlite,hdf5").locks == std::vector{kFlock, kPosix});
+  CHECK(accepted("/dir --for sqlite --locks ofd").locks == std::vector{kPosix, kOfd});
+  CHECK(accepted("/dir --for hdf5", {"SYMCC_SHARED_STATE_LOCK_KINDS=ofd"}).locks ==
+        std::vector{kFlock, kOfd});
+  CHECK(accepted("/dir --for git").locks == std::vector{kFlock, kPosix});
+  CHECK(accepted("/dir --locks flock --require byte-ranges").locks == std::vector{kFlock, kPosix});
+}
+
+TEST_CASE("applications may be typed in any case and order, and an unknown one is refused with the list") {
+  const std::vector wanted{Application::kSqliteWal, Application::kGit};
+  CHECK(accepted("check /dir --for 'Git, SQLite_WAL'").applications == wanted);
+  CHECK(accepted("check /dir --for git --for sqlite-wal,git").applications == wanted);
+  CHECK(accepted("guard /dir -- true", {"SYMCC_SHARED_STATE_FOR= git sqlite-wal\r"}).applications == wanted);
+  CHECK(mentions(request_of("check /dir --for postgres").problem, "any of sqlite, sqlite-wal, hdf5"));
+  CHECK(mentions(request_of("run -i in -o /dir --for git -- t").problem, "--for is for watch, check"));
+}
+
+TEST_CASE("an application, or any guarantee but fresh-data, needs real hosts") {
+  CHECK(accepted("/dir --for git").require_cross_host);
+  CHECK(accepted("/dir --require atomic-rename").require_cross_host);
+  CHECK_FALSE(accepted("/dir --require fresh-data").require_cross_host);
+  CHECK_FALSE(accepted("/dir --for git --rehearse 2").require_cross_host);
+}
+
+TEST_CASE("audit takes several folders, and no more than 64") {
+  CHECK(accepted("audit -o /a /b -- /c", {"SYMCC_SHARED_STATE_DIR=/d"}).folders() == Words{"/a", "/b", "/c"});
+  CHECK(accepted("audit", {"SYMCC_SHARED_STATE_DIR=/d"}).folders() == Words{"/d"});
+  Words words(66, "/dir");
+  words.front() = "audit";
+  CHECK(mentions(read_request(words, {}).problem, "at most 64 folders"));
+}
+
 TEST_CASE("a command line from a script with CRLF line ends means the same") {
   CHECK(read_request({"check", "/dir\r"}, {}).settings.directory == "/dir");
   CHECK(read_request({"/dir", "--metrics", "/records\r"}, {}).settings.metrics_file == "/records");
@@ -46,7 +81,7 @@ TEST_CASE("the defaults are those that are promised") {
   CHECK(settings.jitter == 0.1);
   CHECK(settings.max_contenders == 32);
   CHECK(settings.locks == std::vector{LockKind::kFlock, LockKind::kPosix});
-  CHECK(!(settings.require_cross_host || settings.require_fresh_data || settings.max_generations));
+  CHECK(!(settings.require_cross_host || !settings.guarantees.empty() || settings.max_generations));
   CHECK(settings.workers_per_master == 90);
   CHECK(settings.wall_timeout.count() == 0);
   CHECK(settings.shutdown_grace.count() == 10);
@@ -101,7 +136,7 @@ TEST_CASE("every setting refuses rubbish with its name, the value and the range"
     const std::string tail = verb == "run" || verb == "guard" ? " -- program" : "";
     for (const Setting& setting : group.settings) {
       Request scratch;
-      CHECK((setting.preset.empty() || setting.reader.read(setting.preset, scratch)));
+      CHECK((setting.default_value.empty() || setting.reader.read(setting.default_value, scratch)));
       if (setting.reader.read("some text", scratch)) continue;
       for (const std::string value : {"nan", "-inf", "1e999", "-1", "0,5", "0x10", "5 parsecs"}) {
         std::vector<std::pair<std::string_view, Request>> tries;

@@ -16,7 +16,7 @@ Identity good_processor() { return {"node1", "boot"}; }
 ProcessorProvider named(const std::string& name) {
   return [name] { return Identity{name, "boot"}; };
 }
-std::string error_of(const Observation& seen) { return seen.error.value_or(LocalError{}).text; }
+std::string error_of(const Observation& seen) { return seen.error.value_or(Error{}).detail; }
 
 std::string repeated(std::string_view text, std::size_t times) {
   std::string all;
@@ -53,7 +53,7 @@ TEST_CASE("a renewal reuses the capability and does not probe") {
 TEST_CASE("an exception of any type becomes error text, with a fallback where it has none") {
   static_assert(
       std::is_nothrow_invocable_v<decltype(observe), const std::optional<Capability>&, const FileSystemProbe&,
-                                  const ProcessorProvider&, const std::optional<LocalError>&>);
+                                  const ProcessorProvider&, const std::optional<Error>&>);
   struct Alien {};
   const Observation seen = observe(
       std::nullopt, []() -> ProbeReport { throw Alien{}; },
@@ -87,14 +87,15 @@ TEST_CASE("a name is 1 to 255 characters without NUL") {
 
 TEST_CASE("errors are joined in a fixed order, on one line, and the first keeps its category") {
   const Observation seen = observe(
-      std::nullopt, [] { return ProbeReport{.error = LocalError{std::string("dis\0k", 5)}}; },
+      std::nullopt, [] { return ProbeReport{.error = local_error(std::string("dis\0k", 5))}; },
       []() -> Identity { throw std::runtime_error("no\nname"); },
-      LocalError{"lease", Category::kLeaseLost, EIO});
-  CHECK(seen.error == LocalError{"lease; dis k; no name", Category::kLeaseLost, EIO});
+      Error{.category = Category::kLeaseLost, .error_number = EIO, .detail = "lease"});
+  CHECK(seen.error ==
+        Error{.category = Category::kLeaseLost, .error_number = EIO, .detail = "lease; dis k; no name"});
 }
 
 TEST_CASE("an error is cut at 512 characters, never inside a UTF-8 sequence") {
-  const Observation seen = observe(kNfs, nullptr, named(""), LocalError{"x" + repeated("€", 600)});
+  const Observation seen = observe(kNfs, nullptr, named(""), local_error("x" + repeated("€", 600)));
   CHECK(error_of(seen) == "x" + repeated("€", 511));
 }
 
@@ -103,15 +104,29 @@ TEST_CASE("a real cause is not replaced by the generic one of a missing name") {
   CHECK(identity.error == "boot_id: Permission denied");
 }
 
+TEST_CASE("a failed check that is not about locks is fatal only for a campaign, or on a full disk") {
+  const auto fatal = [](ProbeCheck check, int number, bool campaign) {
+    std::vector<Result<Done>> checks(kProbeChecks, Done{});
+    checks.at(static_cast<std::size_t>(check)) = Error{.error_number = number, .detail = "why"};
+    const ProbeReport report = judge_probe({}, checks, campaign);
+    CHECK(std::ranges::count(report.capability->checks, false, &CheckResult::passed) == 1);
+    return report.error.value_or(Error{}).detail;
+  };
+  CHECK(fatal(ProbeCheck::kHardLink, EPERM, false).empty());
+  CHECK(fatal(ProbeCheck::kHardLink, EPERM, true) == "hard_link: why");
+  CHECK(fatal(ProbeCheck::kFileFsync, ENOSPC, false) == "file_fsync: why");
+  CHECK(fatal(ProbeCheck::kAdvisoryLockExclusion, 0, false) == "advisory_lock_exclusion: why");
+}
+
 TEST_CASE("a membership record must be bounded, and have a name unless it reports failure") {
   CHECK(Observation{kNfs, "node1"}.valid());
-  CHECK(Observation{.error = LocalError{"why"}}.valid());
+  CHECK(Observation{.error = local_error("why")}.valid());
   CHECK_FALSE(Observation{kNfs}.valid());
   CHECK_FALSE(Observation{kNfs, std::string(256, 'n')}.valid());
   CHECK_FALSE(Observation{kNfs, "node1", std::string(256, 'b')}.valid());
-  CHECK_FALSE(Observation{.error = LocalError{}}.valid());
-  CHECK_FALSE(Observation{.error = LocalError{"two\nlines"}}.valid());
-  CHECK_FALSE(Observation{.error = LocalError{std::string(513, 'e')}}.valid());
+  CHECK_FALSE(Observation{.error = local_error("")}.valid());
+  CHECK_FALSE(Observation{.error = local_error("two\nlines")}.valid());
+  CHECK_FALSE(Observation{.error = local_error(std::string(513, 'e'))}.valid());
   CHECK_FALSE(Observation{Capability{.checks = std::vector<CheckResult>(10)}, "node1"}.valid());
 }
 

@@ -79,48 +79,48 @@ TEST_CASE("a jitter below one ULP gives the interval") {
 }
 
 TEST_CASE("a renewal falls due exactly at the boundary, counted from the last success") {
-  RenewalSchedule schedule(reference_policy(), Seconds{30}, Instant{});
-  schedule.begin(Instant{Seconds{1}});
-  CHECK_FALSE(schedule.due(Instant{Seconds{1e9}}));
-  schedule.complete(true, Instant{Seconds{3}});
+  RenewalSchedule schedule(reference_policy(), Seconds{30}, RealInstant{});
+  schedule.begin(RealInstant{Seconds{1}});
+  CHECK_FALSE(RealInstant{Seconds{1e9}} >= schedule.due_at());
+  schedule.complete(true, RealInstant{Seconds{3}});
 
   const double boundary = 3 + renewal_delay(reference_policy(), 2).count();
-  CHECK_FALSE(schedule.due(Instant{Seconds{std::nextafter(boundary, 0)}}));
-  CHECK(schedule.due(Instant{Seconds{boundary}}));
+  CHECK_FALSE(RealInstant{Seconds{std::nextafter(boundary, 0)}} >= schedule.due_at());
+  CHECK(RealInstant{Seconds{boundary}} >= schedule.due_at());
   CHECK(schedule.metrics().last_scheduled_interval == renewal_delay(reference_policy(), 1));
   CHECK(schedule.metrics().last_elapsed.count() == 2);
 }
 
 TEST_CASE("polling and snapshots hash nothing") {
   int hashes = 0;
-  RenewalSchedule schedule(reference_policy(), Seconds{30}, Instant{}, [&](std::string_view content) {
+  RenewalSchedule schedule(reference_policy(), Seconds{30}, RealInstant{}, [&](std::string_view content) {
     ++hashes;
     return sha256(content);
   });
   int due = 0;
   for (int poll = 0; poll < 1000; ++poll) {
-    due += schedule.due(Instant{Seconds{poll}}) && schedule.metrics().generation == 0 ? 1 : 0;
+    due += RealInstant{Seconds{poll}} >= schedule.due_at() && schedule.metrics().generation == 0 ? 1 : 0;
   }
   CHECK(due == 999);
   CHECK(hashes == 1);
-  schedule.begin(Instant{});
-  schedule.complete(true, Instant{});
+  schedule.begin(RealInstant{});
+  schedule.complete(true, RealInstant{});
   CHECK(hashes == 2);
 }
 
 TEST_CASE("a failed generation is counted and never retried") {
-  RenewalSchedule schedule(reference_policy(), Seconds{30}, Instant{});
-  schedule.begin(Instant{});
-  schedule.complete(false, Instant{Seconds{1}});
+  RenewalSchedule schedule(reference_policy(), Seconds{30}, RealInstant{});
+  schedule.begin(RealInstant{});
+  schedule.complete(false, RealInstant{Seconds{1}});
   CHECK(schedule.metrics().generation == 1);
   CHECK(schedule.metrics().failures == 1);
-  CHECK_FALSE(schedule.due(Instant{Seconds{1e9}}));
+  CHECK_FALSE(RealInstant{Seconds{1e9}} >= schedule.due_at());
 }
 
 TEST_CASE("a generation cut short leaves no trace in the counts") {
-  RenewalSchedule schedule(reference_policy(), Seconds{30}, Instant{});
+  RenewalSchedule schedule(reference_policy(), Seconds{30}, RealInstant{});
   const RenewalMetrics before = schedule.metrics();
-  schedule.begin(Instant{});
+  schedule.begin(RealInstant{});
   schedule.abandon();
   CHECK(schedule.metrics() == before);
 }

@@ -18,15 +18,15 @@ std::vector<Identity> ranks_on(std::string_view hosts) {
 
 TEST_CASE(
     "seven ranks give two masters and five workers on two hosts, and on one with three workers a master") {
-  CHECK(deal_roles(ranks_on("abababa"), 90).masters ==
+  CHECK(find_topology(ranks_on("abababa"), 90).masters ==
         std::vector<MasterRole>{{0, 0, "a", {2, 4, 6}}, {1, 1, "b", {3, 5}}});
-  CHECK(deal_roles(ranks_on("aaaaaaa"), 3).masters ==
+  CHECK(find_topology(ranks_on("aaaaaaa"), 3).masters ==
         std::vector<MasterRole>{{0, 0, "a", {2, 4, 6}}, {1, 0, "a", {3, 5}}});
 }
 
 TEST_CASE("a crowded host gets more masters, but never more than a third of its other ranks") {
   const auto masters = [](std::size_t ranks, std::uint64_t quota) {
-    return deal_roles(ranks_on(std::string(ranks, 'a')), quota).masters.size();
+    return find_topology(ranks_on(std::string(ranks, 'a')), quota).masters.size();
   };
   CHECK(masters(1, 1) == 1);
   CHECK(masters(3, 1) == 1);
@@ -37,12 +37,12 @@ TEST_CASE("a crowded host gets more masters, but never more than a third of its 
 }
 
 TEST_CASE("a host is a pair of whole name and boot id") {
-  CHECK(deal_roles({{"n1", "x"}, {"n1", "y"}, {"n1.cluster", "x"}, {"n1", "x"}}, 90).hosts == 3);
+  CHECK(find_topology({{"n1", "x"}, {"n1", "y"}, {"n1.cluster", "x"}, {"n1", "x"}}, 90).hosts == 3);
 }
 
 TEST_CASE("a rank that cannot read its identity is a master without workers") {
   const Identity failed{"a", "boot", "no luck"};
-  CHECK(deal_roles({{"a", "boot"}, failed, failed, {"a", "boot"}}, 90).masters ==
+  CHECK(find_topology({{"a", "boot"}, failed, failed, {"a", "boot"}}, 90).masters ==
         std::vector<MasterRole>{{0, 0, "a", {3}}, {1, 1, "a", {}}, {2, 2, "a", {}}});
 }
 
@@ -50,12 +50,12 @@ TEST_CASE("each lock is tried by the next host and by distinct others, and in ti
   const auto hosts = GENERATE(2U, 3U, 7U);
   const std::uint32_t masters = hosts + GENERATE(0U, 1U, 4U);
   const Ring ring{hosts, masters, GENERATE(1U, 2U, 3U, 32U)};
-  for (Seat holder = 0; holder < hosts; ++holder) {
-    std::set<Seat> ever;
+  for (MasterIndex holder = 0; holder < hosts; ++holder) {
+    std::set<MasterIndex> ever;
     for (Generation generation = 0; generation < masters; ++generation) {
-      const std::vector<Seat> seats = ring.contenders(holder, generation);
+      const std::vector<MasterIndex> seats = ring.contenders(holder, generation);
       REQUIRE(seats.at(0) == (holder + 1) % hosts);
-      REQUIRE(std::set<Seat>(seats.begin(), seats.end()).size() == seats.size());
+      REQUIRE(std::set<MasterIndex>(seats.begin(), seats.end()).size() == seats.size());
       REQUIRE(seats.size() == std::min<std::uint64_t>(masters - 1, ring.max_contenders));
       ever.insert(seats.begin(), seats.end());
     }

@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "report/hints.hpp"
 #include "report/lock_table.hpp"
 #include "report/reporter.hpp"
 #include "report/wording.hpp"
@@ -40,34 +39,6 @@ TEST_CASE("other people's text can neither forge a line nor steer a terminal") {
   CHECK(printable("a\nb\x1b[2J\xc2\x9b é") == "a\\x0ab\\x1b[2J\\x9b é");
 }
 
-TEST_CASE("the cure for a double grant follows from the mount") {
-  const auto [type, options, words] = GENERATE(table<std::string, std::string, std::string>({
-      {"nfs", "rw,vers=3,nolock,local_lock=all", "with nolock"},
-      {"nfs", "rw,local_lock=flock", "--locks posix"},
-      {"nfs4", "rw,local_lock=none", "same NFS export"},
-      {"lustre", "rw,localflock", "Remount with -o flock"},
-      {"gpfs", "rw", "--locks posix"},
-      {"beegfs", "rw", "tuneUseGlobalFileLocks"},
-      {"cifs", "rw,nobrl", "with nobrl"},
-      {"fuse.glusterfs", "rw", "gluster volume status"},
-      {"fuse.mfs", "rw", "mfsnobsdlocks"},
-      {"fuse.other", "rw", "FUSE"},
-      {"unheard-of", "rw", "cluster-wide locking"},
-  }));
-  const Mount mount{.type = type, .options = options};
-  const std::string hint =
-      hint_for(double_grant(LockKind::kFlock, 0, 1), {mounted(0, mount), mounted(1, mount)});
-  INFO(hint);
-  CHECK(hint.find(words) != std::string::npos);
-}
-
-TEST_CASE("a hint blames only the host whose options tell") {
-  const std::vector members{mounted(0, {.type = "nfs", .options = "rw"}),
-                            mounted(1, {.type = "nfs", .options = "rw,nolock"})};
-  CHECK(hint_for(double_grant(LockKind::kPosix, 0, 1), members)
-            .starts_with("NFS is mounted with nolock on node001,"));
-}
-
 TEST_CASE("a thousand hosts make a table of a few rows") {
   Qualification proof{.locks = {{.kind = LockKind::kFlock}, {.kind = LockKind::kPosix, .passed = true}},
                       .errors = {double_grant(LockKind::kFlock, 500, 499)}};
@@ -92,7 +63,7 @@ TEST_CASE("stale data gets one warning, and quick renewals do not flood the log"
   std::array<int, 7> lines{};
   for (Generation generation = 1; generation <= 100; ++generation) {
     const Qualification proof{.generation = generation, .passed = true, .data_coherent = false};
-    for (const LogLine& line : reporter.report(proof, WallTime{}).lines)
+    for (const LogLine& line : reporter.render(proof, WallTime{}).lines)
       ++lines.at(static_cast<std::size_t>(line.level));
   }
   CHECK(lines == std::array{0, 95, 5, 1, 0, 0, 0});

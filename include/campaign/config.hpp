@@ -1,0 +1,61 @@
+// The settings of a campaign, and what each master knows from the start: its peers, and who owns which hash.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "base/digest.hpp"
+#include "base/ids.hpp"
+#include "base/time.hpp"
+
+namespace mpid {
+
+/// What `run` adds to a job's settings. Folders are absolute, since ranks need not share a working directory.
+struct CampaignSettings {
+  std::vector<std::string> target{};  ///< The program and its arguments, as typed.
+  std::string working_directory{};    ///< Rank 0's.
+  std::string input_directory{};
+  std::string failed_directory{};  ///< DIR unless -f is given.
+  Seconds run_timeout{};
+  Seconds max_idle{};
+  Seconds lease_ttl{};
+  std::optional<std::uint64_t> max_runs{};
+  std::optional<std::uint64_t> max_corpus{};
+  std::optional<std::uint64_t> memory_limit{};  ///< Bytes.
+  bool solver_map = true;
+  std::uint64_t input_max_bytes = 0;
+  std::uint64_t result_max_bytes = 0;
+  std::uint64_t result_max_objects = 0;
+
+  auto fields() {
+    return std::tie(target, working_directory, input_directory, failed_directory, run_timeout, max_idle,
+                    lease_ttl, max_runs, max_corpus, memory_limit, solver_map, input_max_bytes,
+                    result_max_bytes, result_max_objects);
+  }
+};
+
+namespace campaign {
+
+/// Divides the hashes among the masters, in proportion to their workers.
+class Ownership {
+ public:
+  void add(Rank master, std::uint64_t workers);
+
+  [[nodiscard]] Rank owner(const Digest& hash) const;
+  [[nodiscard]] const std::vector<Rank>& masters() const { return masters_; }
+
+ private:
+  std::vector<Rank> masters_;
+  std::vector<std::uint64_t> workers_so_far_;
+};
+
+struct MasterConfig {
+  Rank self = kRoot;
+  std::vector<Rank> workers{};  ///< This master's own.
+  Ownership ownership{};
+  CampaignSettings settings{};
+  Seconds shutdown_grace{};
+};
+
+}  // namespace campaign
+}  // namespace mpid

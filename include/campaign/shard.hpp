@@ -1,0 +1,63 @@
+// The inputs that one master owns: which it knows, which wait to run, and which are not durable yet.
+#pragma once
+
+#include <deque>
+#include <list>
+#include <map>
+#include <unordered_set>
+
+#include "campaign/actions.hpp"
+
+namespace mpid::campaign {
+
+/// How many Publish actions may be under way at once.
+inline constexpr std::size_t kParallelPublications = 4;
+
+class Shard {
+ public:
+  void restore(const Inventory& inventory);
+
+  /// Answers with Stored, now or when the last of the inputs is durable.
+  void accept(Rank from, Offer offer, Actions& out);
+  void publish(Actions& out);
+  void published(const Published& batch, Actions& out);
+
+  /// The oldest input that waits to run.
+  Digest take();
+  void put_back(const Digest& hash);
+  /// For an input that was taken but cannot be read. It counts as new if it is offered again.
+  void forget(const Digest& hash) { durable_.erase(hash); }
+
+  [[nodiscard]] std::size_t size() const { return durable_.size(); }
+  [[nodiscard]] std::size_t restored_done() const { return restored_done_; }
+  [[nodiscard]] std::size_t waiting() const { return queue_.size(); }
+  [[nodiscard]] bool writing() const { return batches_ > 0; }
+  [[nodiscard]] bool has_pending_acks() const { return !pending_acks_.empty(); }
+
+ private:
+  /// An offer that waits for `missing` inputs.
+  struct PendingAck {
+    Rank to;
+    std::uint64_t ticket;
+    std::size_t missing;
+  };
+  struct Unwritten {
+    Bucket bucket;
+    Input input;
+  };
+  struct DigestHash {
+    std::size_t operator()(const Digest& hash) const noexcept;
+  };
+
+  /// The only memory kept for each input: its entry in this set and, while it waits, a pointer in `queue_`.
+  std::unordered_set<Digest, DigestHash> durable_;
+  std::deque<const Digest*> queue_;
+  std::size_t restored_done_ = 0;
+
+  std::list<PendingAck> pending_acks_;
+  std::map<std::pair<Bucket, Digest>, std::vector<std::list<PendingAck>::iterator>> not_durable_;
+  std::deque<Unwritten> unwritten_;
+  std::size_t batches_ = 0;
+};
+
+}  // namespace mpid::campaign

@@ -1,0 +1,83 @@
+// The calls that a master makes on the campaign's folder, and the order in which it makes them. Any of them
+// may block for ever.
+#pragma once
+
+#include <deque>
+#include <functional>
+
+#include "base/result.hpp"
+#include "campaign/actions.hpp"
+
+namespace mpid::campaign {
+
+/// What the journals of all earlier starts say.
+struct JournalHistory {
+  std::deque<Digest> done{};  ///< Sorted. A deque, because a vector would double its memory as it grows.
+  WorkCounts counts{};
+  bool target_known = false;             ///< Some of the runs were made with the target of this start.
+  std::optional<std::string> foreign{};  ///< A journal of another version. The rest is then incomplete.
+};
+
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  // For recovery, on the root.
+
+  virtual Result<Done> check_seed_folder() = 0;
+  /// The name of a state that this release cannot read, if there is one. It changes nothing.
+  virtual Io<std::optional<std::string>> foreign_state() = 0;
+  virtual Io<Done> create_state() = 0;
+  /// Holds the job lock of one kind for as long as the store lives.
+  virtual Io<Done> lock(LockKind kind) = 0;
+  virtual Io<JournalHistory> read_journals() = 0;
+  /// Makes the folder of a new start, whose fence is higher than all before it.
+  virtual Io<Fence> acquire_fence() = 0;
+  /// Removes the half-written files of earlier starts, notes the target of this one, and makes the buckets.
+  virtual Io<Done> prepare_start(Fence fence) = 0;
+  /// Visits every input of the corpus, and syncs its folder, in case a writer died before doing so.
+  virtual Io<Done> list_corpus(const std::function<void(const Digest&)>& visit) = 0;
+
+  // For work, on every master. After `join`, several threads may call these at once.
+
+  virtual Io<Done> join(Fence fence) = 0;
+  /// The fences of all starts, in ascending order.
+  virtual Io<std::vector<Fence>> fences() = 0;
+  /// Returns once the whole journal is durable. There may be no records.
+  virtual Io<Done> append(const std::vector<DoneRecord>& records) = 0;
+  virtual Io<Published> publish(const Publish& batch) = 0;
+  virtual Io<Loaded> load(const Load& batch) = 0;
+  virtual SeedsFound scan_seeds() = 0;
+};
+
+/// What recovery needs to know of the job's settings.
+struct RecoveryConfig {
+  std::string directory;
+  std::vector<LockKind> locks;
+  bool locks_proved = true;  ///< If not, a mount without locks is accepted, and only the fence guards DIR.
+};
+
+using InventorySink = std::function<void(Inventory)>;
+
+/// Takes the folder for a new start, and gives what earlier starts left there to `sink`, a part at a time. A
+/// folder that is in use, or of another version, is not changed.
+Result<Recovered> recover(const RecoveryConfig& config, Store& store, const InventorySink& sink);
+
+/// Carries out one master's requests.
+class StoreClient {
+ public:
+  StoreClient(RecoveryConfig config, Store& store) : config_(std::move(config)), store_(store) {}
+
+  /// Returns the event that answers the request. It may be called by several threads at once, as Store may.
+  Event perform(const StoreRequest& request, const InventorySink& sink);
+
+ private:
+  Io<FenceSeen> look_for_fences();
+  Event event_for_failure(const IoError& error);
+
+  RecoveryConfig config_;
+  Store& store_;
+  Fence fence_ = 0;
+};
+
+}  // namespace mpid::campaign

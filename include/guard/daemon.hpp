@@ -1,0 +1,57 @@
+// The `watch` job that guard launches, and what its output and its exit say about the proof.
+#pragma once
+
+#include "base/process.hpp"
+#include "base/result.hpp"
+#include "guard/settings.hpp"
+#include "job/settings.hpp"
+#include "report/start_summary.hpp"
+
+namespace mpid::guard {
+
+/// What the daemon may take to exit: the grace time that it gives its workers, and a little more.
+inline Seconds daemon_grace(const Settings& settings) { return settings.shutdown_grace + Seconds{5}; }
+
+/// `program` is the path of this executable.
+Launch daemon_launch(const Settings& settings, const GuardSettings& guard, const std::string& program,
+                     std::vector<std::string> environment);
+
+/// Such as "exited with status 3".
+std::string describe(const ProcessExit& exit);
+
+class DaemonMonitor {
+ public:
+  DaemonMonitor(const Settings& settings, const GuardSettings& guard, Instant now);
+
+  /// Takes the next bytes of output. Returns the records among the lines that they complete.
+  std::string read(std::string_view bytes, Instant now);
+
+  /// Whether the start-up proof has passed, and is as strong as the settings require.
+  [[nodiscard]] bool proved() const;
+  /// Why the command may not run any longer, in words.
+  [[nodiscard]] std::optional<std::string> lapse(Instant now) const;
+  /// The same, but only if the records report a failure.
+  [[nodiscard]] std::optional<std::string> failure() const;
+  /// Whether the daemon is on its way out by itself.
+  [[nodiscard]] bool ending() const { return failure() || start_.ending; }
+  [[nodiscard]] bool stopped_by_signal() const {
+    return start_.ending && start_.ending->stop_reason == "signal";
+  }
+  /// That of the verdict, if there is one.
+  [[nodiscard]] int exit_code() const { return start_.ending ? start_.ending->exit_code : kExitOk; }
+  /// When the daemon counts as silent, by this host's clock alone.
+  [[nodiscard]] Instant silent_at() const;
+
+  std::optional<ProcessExit> exit;  ///< Of its launcher.
+
+ private:
+  const Settings& settings_;
+  std::string launcher_;
+  std::string unfinished_line_;
+  RecordReader reader_;
+  StartSummary start_;
+  Instant heard_at_;
+  Instant proved_at_;
+};
+
+}  // namespace mpid::guard

@@ -1,0 +1,16 @@
+// What `guard` adds to the settings of the daemon that it launches.
+#pragma once
+
+#include "base/process.hpp"
+
+namespace mpid {
+
+struct GuardSettings {
+  std::vector<std::string> command{};
+  std::vector<std::string> launcher{};  ///< Empty for MPICH's, with one rank a host.
+  /// Every setting that was given, since a launcher may drop variables.
+  std::vector<std::string> daemon_flags{};
+  int stop_signal = SIGTERM;
+};
+
+}  // namespace mpid

@@ -1,0 +1,23 @@
+// The keeper's system calls for starting a child and for finding the children that it has.
+#pragma once
+
+#include <sys/types.h>
+
+#include <vector>
+
+#include "os/supervisor.hpp"
+
+namespace mpid::keeper {
+
+struct SpawnedChild {
+  pid_t pid = 0;
+  int errors = -1;  ///< The reading end of an isolated child's standard error. It does not block.
+};
+
+/// A shared child joins the process group `owner_group`.
+Io<SpawnedChild> spawn(const Launch& launch, Isolation isolation, pid_t owner_group);
+
+/// The children of this process, adopted ones too. Their ids cannot be reused before it reaps them.
+std::vector<pid_t> children();
+
+}  // namespace mpid::keeper

@@ -1,0 +1,87 @@
+// Parses records into a summary of the latest start among them, in bounded memory.
+#pragma once
+
+#include <deque>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/ids.hpp"
+#include "base/time.hpp"
+#include "base/work_counts.hpp"
+
+namespace mpid {
+
+/// An error read from a record. Names stay strings, since a later release may add categories.
+struct RecordedError {
+  std::string category{};
+  std::string lock_kind{};
+  std::string host{};
+  Generation generation = 0;
+  std::string detail{};
+  std::string hint{};
+};
+
+struct RecordedRenewals {
+  Seconds maximum_interval{};
+  Seconds next_interval{};
+  Seconds timeout{};
+  std::uint64_t successes = 0;
+  std::uint64_t failures = 0;
+};
+
+struct RecordedEnding {
+  int exit_code = 0;
+  std::string stop_reason{};
+};
+
+/// One start of a job. Its times are seconds since 1970, by the clock of rank 0.
+struct StartSummary {
+  static constexpr std::size_t kProofTimesKept = 40;
+
+  std::string id{};
+  std::string epoch{};
+  std::string directory{};
+  std::string batch_job_id{};
+  std::uint64_t hosts = 0;
+  Seconds last_heard_at{};
+  std::optional<Seconds> last_proved_at{};
+  std::optional<Generation> generation{};  ///< The last one that passed.
+  bool proof_failed = false;
+  bool verified = false;
+  bool synthetic = false;
+  std::optional<bool> data_coherent{};
+  std::vector<double> proof_seconds{};  ///< Of the last few generations that passed.
+  std::optional<RecordedRenewals> renewals{};
+  std::optional<WorkCounts> work{};
+  double runs_per_second = 0;
+  std::optional<RecordedError> cause{};
+  std::optional<RecordedEnding> ending{};
+  std::string unknown_schema{};  ///< Set by a record of a later release. The summary may then be wrong.
+};
+
+/// Longer lines are skipped. Start-up writes about a kilobyte for each host.
+inline constexpr std::size_t kLongestRecord = std::size_t{32} << 20U;
+
+class RecordReader {
+ public:
+  /// A line without a complete record is skipped.
+  void read(std::string_view line);
+
+  /// None before the first record that names a start.
+  [[nodiscard]] const std::optional<StartSummary>& last_start() const { return start_; }
+  /// How many lines began like a record, but could not be parsed.
+  [[nodiscard]] std::uint64_t damaged() const { return damaged_; }
+
+ private:
+  void take_record(const nlohmann::json& record);
+
+  std::optional<StartSummary> start_;
+  std::deque<std::string> earlier_ids_;
+  std::uint64_t damaged_ = 0;
+  bool last_record_is_ours_ = true;
+};
+
+}  // namespace mpid

@@ -1,0 +1,47 @@
+// The loop of a rank's control thread, which joins its RankCore to MPI, signals and the other threads. That
+// thread makes the MPI calls and keeps the deadlines, so it never touches a file system.
+#pragma once
+
+#include "job/rank_core.hpp"
+#include "mpi/transport.hpp"
+#include "runtime/disk_workers.hpp"
+#include "runtime/recorder.hpp"
+#include "runtime/runner.hpp"
+#include "runtime/store_workers.hpp"
+
+namespace mpid {
+
+/// Makes TERM and INT wait for the loop, and USR1 and PIPE do nothing. Call it before any thread exists.
+void hold_signals();
+
+class RankLoop {
+ public:
+  /// `recorder` is null except on the root. All must outlive the loop.
+  RankLoop(const RankCore::Config& config, Transport& transport, Log& log, Recorder* recorder);
+
+  /// Ends in the exit of the process, which does not wait for any thread.
+  [[noreturn]] void run();
+
+ private:
+  /// Returns whether more messages may be waiting.
+  bool take_events();
+  void handle(RankEvent event);
+  /// Returns the answer, if there is one at once.
+  std::optional<RankEvent> perform(RankAction action);
+  [[nodiscard]] Seconds sleep_length(Instant now) const;
+  void sleep(Seconds length);
+
+  const Settings& settings_;
+  Transport& transport_;
+  Log& log_;
+  Recorder* recorder_;
+  RankCore core_;
+  Descriptor signals_;
+  Inbox inbox_;
+  DiskWorkers disks_;
+  bool awaits_disk_ = false;
+  std::optional<StoreWorkers> store_;
+  std::optional<Runner> runner_;
+};
+
+}  // namespace mpid

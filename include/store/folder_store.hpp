@@ -1,0 +1,49 @@
+// The real Store: a campaign's folder, DIR, as one master uses it.
+#pragma once
+
+#include "job/settings.hpp"
+#include "store/corpus.hpp"
+#include "store/journal.hpp"
+#include "store/seeds.hpp"
+
+namespace mpid {
+
+class FolderStore final : public campaign::Store {
+ public:
+  /// `settings` must outlive it.
+  FolderStore(const Settings& settings, Rank master);
+
+  Result<Done> check_seed_folder() override { return seeds_.check_folder(); }
+  Io<std::optional<std::string>> foreign_state() override;
+  Io<Done> create_state() override;
+  Io<Done> lock(LockKind kind) override { return state_->lock(kind); }
+  Io<campaign::JournalHistory> read_journals() override {
+    return mpid::read_journals(*state_, identify_target());
+  }
+  Io<campaign::Fence> acquire_fence() override { return state_->acquire_fence(); }
+  Io<Done> prepare_start(campaign::Fence fence) override;
+  Io<Done> list_corpus(const std::function<void(const Digest&)>& visit) override;
+
+  Io<Done> join(campaign::Fence fence) override;
+  Io<std::vector<campaign::Fence>> fences() override;
+  Io<Done> append(const std::vector<campaign::DoneRecord>& records) override {
+    return journal_->append(records);
+  }
+  Io<campaign::Published> publish(const campaign::Publish& batch) override { return corpus_->publish(batch); }
+  Io<campaign::Loaded> load(const campaign::Load& batch) override;
+  campaign::SeedsFound scan_seeds() override { return seeds_.scan(); }
+
+ private:
+  const Digest& identify_target();
+
+  const Settings& settings_;
+  Rank master_;
+  Descriptor directory_;
+  std::optional<Digest> target_;
+  std::optional<StateFolder> state_;
+  std::optional<Corpus> corpus_;
+  std::optional<Journal> journal_;
+  SeedScanner seeds_;
+};
+
+}  // namespace mpid

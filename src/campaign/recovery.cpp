@@ -1,0 +1,72 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "campaign/store.hpp"
+
+namespace mpid::campaign {
+namespace {
+
+constexpr std::size_t kInventoryPartSize = 4096;
+
+Error failed_recovery(const IoError& error) {
+  return {.stage = Stage::kStartup, .error_number = error.number, .detail = error.text()};
+}
+
+Error unknown_version(const std::string& name) {
+  return {
+      .stage = Stage::kStartup,
+      .detail = fmt::format("the campaign's state ({}) has a version that this release does not know, and "
+                            "is left untouched; use the release that wrote it, or another folder",
+                            name)};
+}
+
+Result<Done> take_job_lock(const RecoveryConfig& config, Store& store) {
+  for (const LockKind kind : config.locks) {
+    const Io<Done> locked = store.lock(kind);
+    if (locked || (!config.locks_proved && is_unsupported(locked.error().number))) continue;
+    Error error = failed_recovery(locked.error());
+    error.lock_kind = kind;
+    // EACCES from the open means a missing permission, not another holder.
+    if (is_refusal(error.error_number) && locked.error().call != "open") {
+      error.category = Category::kInUse;
+      error.detail = fmt::format("another run holds the job lock of {}", config.directory);
+    }
+    return error;
+  }
+  return Done{};
+}
+
+}  // namespace
+
+// An earlier start may have lost its lock and still be writing, until it sees the new fence. The order of the
+// steps makes that harmless: it journals a run only after the outputs are durable, and the journals are read
+// here before the corpus is listed. So the outputs of every input that counts as done are in the listing.
+Result<Recovered> recover(const RecoveryConfig& config, Store& store, const InventorySink& sink) {
+  if (const Result<Done> seeds = store.check_seed_folder(); !seeds) return seeds.error();
+  const auto foreign = store.foreign_state();
+  if (!foreign) return failed_recovery(foreign.error());
+  if (*foreign) return unknown_version(**foreign);
+  if (const Io<Done> created = store.create_state(); !created) return failed_recovery(created.error());
+  if (const Result<Done> locked = take_job_lock(config, store); !locked) return locked.error();
+
+  const Io<JournalHistory> history = store.read_journals();
+  if (!history) return failed_recovery(history.error());
+  if (history->foreign) return unknown_version(*history->foreign);
+  const Io<Fence> fence = store.acquire_fence();
+  if (!fence) return failed_recovery(fence.error());
+  if (const Io<Done> prepared = store.prepare_start(*fence); !prepared)
+    return failed_recovery(prepared.error());
+
+  Inventory part;
+  const Io<Done> listed = store.list_corpus([&](const Digest& hash) {
+    (std::ranges::binary_search(history->done, hash) ? part.done : part.queued).push_back(hash);
+    if (part.done.size() + part.queued.size() == kInventoryPartSize) sink(std::exchange(part, {}));
+  });
+  if (!listed) return failed_recovery(listed.error());
+  sink(std::move(part));
+  return Recovered{*fence, history->counts, history->target_known};
+}
+
+}  // namespace mpid::campaign

@@ -1,0 +1,102 @@
+#include "guard/daemon.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <utility>
+
+#include "base/text.hpp"
+#include "report/job_state.hpp"
+#include "report/wording.hpp"
+
+namespace mpid::guard {
+namespace {
+
+std::vector<std::string> launcher_words(const Settings& settings, const GuardSettings& guard) {
+  if (!guard.launcher.empty()) return guard.launcher;
+  if (settings.rehearse > 0) return {MPID_MPIEXEC, "-n", std::to_string(settings.rehearse)};
+  // Hydra takes the hosts from the batch system, or from HYDRA_HOST_FILE.
+  return {MPID_MPIEXEC, "-ppn", "1"};
+}
+
+}  // namespace
+
+Launch daemon_launch(const Settings& settings, const GuardSettings& guard, const std::string& program,
+                     std::vector<std::string> environment) {
+  std::vector<std::string> words = launcher_words(settings, guard);
+  words.insert(words.end(), {program, "watch"});
+  words.insert(words.end(), guard.daemon_flags.begin(), guard.daemon_flags.end());
+  // DIR does not come last, where a CR at its end would be taken for the end of a line.
+  words.insert(words.end(), {settings.directory, "--"});
+  // The application's layout is not the daemon's, and srun would warn of the difference.
+  std::erase_if(environment, [](const std::string& entry) {
+    return entry.starts_with("SLURM_NTASKS_PER_NODE=") || entry.starts_with("SLURM_OVERLAP=");
+  });
+  // Without it, Slurm makes the command's step wait for the resources of the daemon's, in silence.
+  environment.emplace_back("SLURM_OVERLAP=1");
+  return {.arguments = words,
+          .environment = std::move(environment),
+          .stop_signal = SIGTERM,
+          .grace = daemon_grace(settings),
+          .own_session = true};
+}
+
+std::string describe(const ProcessExit& exit) {
+  switch (exit.kind) {
+    case ProcessExit::Kind::kExited: return fmt::format("exited with status {}", exit.code);
+    case ProcessExit::Kind::kSignalled:
+      return fmt::format("died of signal {} ({})", exit.code, strsignal(exit.code));
+    case ProcessExit::Kind::kNotStarted: return "could not be started: " + errno_text(exit.code);
+    case ProcessExit::Kind::kLost: break;
+  }
+  return "lost its supervising process";
+}
+
+DaemonMonitor::DaemonMonitor(const Settings& settings, const GuardSettings& guard, Instant now)
+    : settings_(settings), launcher_(launcher_words(settings, guard).front()), heard_at_(now) {}
+
+std::string DaemonMonitor::read(std::string_view bytes, Instant now) {
+  std::string records;
+  for (std::size_t end = 0; (end = bytes.find('\n')) != std::string_view::npos;
+       bytes.remove_prefix(end + 1)) {
+    const std::string line = std::exchange(unfinished_line_, {}).append(bytes.substr(0, end + 1));
+    // A launcher may add labels, and lines of its own.
+    const std::size_t opening = line.find(R"({"schema":)");
+    if (opening == std::string::npos) continue;
+    records.append(line, opening);
+    reader_.read(std::string_view(line).substr(opening));
+    heard_at_ = now;
+    if (!reader_.last_start()) continue;
+    if (reader_.last_start()->generation != start_.generation) proved_at_ = now;
+    start_ = *reader_.last_start();
+  }
+  unfinished_line_ += bytes;
+  if (unfinished_line_.size() > kLongestRecord) unfinished_line_.clear();
+  return records;
+}
+
+bool DaemonMonitor::proved() const {
+  return start_.generation && (start_.verified || !settings_.require_cross_host);
+}
+
+std::optional<std::string> DaemonMonitor::failure() const {
+  if (!start_.proof_failed && exit_code() == kExitOk) return std::nullopt;
+  return fmt::format("the proof failed{}", start_.cause ? " (" + start_.cause->category + ")" : "");
+}
+
+std::optional<std::string> DaemonMonitor::lapse(Instant now) const {
+  if (auto failed = failure()) return failed;
+  if (start_.ending) return fmt::format("the daemon stopped ({})", start_.ending->stop_reason);
+  if (exit) return fmt::format("the daemon gave no verdict: its launcher {} {}", launcher_, describe(*exit));
+  if (now < silent_at()) return std::nullopt;
+  return fmt::format("the daemon fell silent, and was last heard {} ago", duration_text(now - heard_at_));
+}
+
+Instant DaemonMonitor::silent_at() const {
+  if (!start_.generation)
+    return heard_at_ + kSilenceLimit + settings_.local_probe_timeout + settings_.probe_timeout;
+  const std::optional<Seconds> lifetime = proof_lifetime(start_);
+  return std::min(heard_at_ + kSilenceLimit, lifetime ? proved_at_ + *lifetime : kNever);
+}
+
+}  // namespace mpid::guard

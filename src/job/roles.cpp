@@ -1,0 +1,105 @@
+#include "job/roles.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+namespace mpid {
+namespace {
+
+std::vector<Claim> required_claims(const Settings& settings) {
+  std::set<Claim> claims;
+  const auto add = [&](const std::vector<Claim>& more) { claims.insert(more.begin(), more.end()); };
+  for (const Guarantee guarantee : settings.guarantees) add(claims_of(guarantee, settings.locks));
+  for (const Application application : settings.applications) add(claims_of(application));
+  std::erase_if(claims, [](const Claim& claim) { return claim.guarantee <= Guarantee::kExclusion; });
+  return {claims.begin(), claims.end()};
+}
+
+}  // namespace
+
+std::vector<Role> assign_roles(const Topology& topology, const Settings& settings,
+                               const std::string& start_id) {
+  std::vector<Role> roles(topology.masters.size() + topology.workers());
+  for (const MasterRole& master : topology.masters) {
+    Role role{.start_id = start_id,
+              .hosts = topology.hosts,
+              .masters = static_cast<std::uint32_t>(topology.masters.size()),
+              .master = {master.rank, master.host, master.host_name, {}},
+              .root_host = topology.masters.front().host_name};
+    for (const Rank worker : master.workers) roles.at(worker) = role;
+    role.master = master;
+    if (master.rank == kRoot || settings.command == Command::kRun) role.all_masters = topology.masters;
+    roles.at(master.rank) = std::move(role);
+  }
+  return roles;
+}
+
+Seconds generation_timeout(const Settings& settings) {
+  if (settings.command != Command::kRun) return settings.probe_timeout;
+  return std::min(settings.probe_timeout, settings.campaign.lease_ttl / 3);
+}
+
+ProofConfig proof_config(const Settings& settings, const Role& role) {
+  const auto folders = static_cast<std::uint32_t>(settings.folders().size());
+  return {
+      .policy = {settings.epoch, settings.proves_once() ? Seconds{0} : settings.interval, settings.jitter},
+      .start_id = role.start_id,
+      .timeout = generation_timeout(settings),
+      .ring = {role.hosts, role.masters, settings.max_contenders},
+      .kinds = settings.locks,
+      .require_cross_host = settings.require_cross_host,
+      .required = required_claims(settings),
+      .applications = settings.applications,
+      .guarantee_timeout = settings.guarantee_timeout,
+      .audited_folders = settings.command == Command::kAudit ? folders : 0,
+      .rehearsal = settings.rehearse > 0,
+      .survey = settings.command == Command::kCheck};
+}
+
+Identity in_rehearsal(Identity identity, Rank rank, const Settings& settings) {
+  if (settings.rehearse > 0 && identity.error.empty())
+    identity.name = rehearsal_name(rank, settings.rehearse);
+  return identity;
+}
+
+Result<Done> validate(const Settings& settings, const Topology& topology) {
+  if (settings.command == Command::kRun && topology.workers() == 0) {
+    return Error{
+        .stage = Stage::kSettings,
+        .category = Category::kUsage,
+        .detail = fmt::format("run has no worker: the first rank of each host is a master, so start more "
+                              "ranks than hosts, as in `mpiexec -n {} symcc-mpid run ...`",
+                              2 * topology.hosts)};
+  }
+  if (!settings.probe && (settings.require_cross_host || !settings.guarantees.empty())) {
+    return Error{.stage = Stage::kStartup,
+                 .category = Category::kSingleHost,
+                 .detail = "--require asks for a proof, and --no-probe turns it off"};
+  }
+  return Done{};
+}
+
+std::vector<std::string> warnings(const Settings& settings, const Topology& topology) {
+  if (!settings.probe) return {"--no-probe: nothing checks that locks work in " + settings.directory};
+  std::vector<std::string> lines;
+  const Seconds timeout = generation_timeout(settings);
+  if (timeout < settings.probe_timeout) {
+    lines.push_back(fmt::format("the probe timeout of {:g} s is capped at {:g} s, a third of the lease TTL",
+                                settings.probe_timeout.count(), timeout.count()));
+  }
+  const bool renews = topology.hosts > 1 && settings.interval > Seconds{0} && !settings.proves_once();
+  if (renews && settings.wall_timeout > Seconds{0}) {
+    const Seconds needed =
+        renewal_delay({settings.epoch, settings.interval, settings.jitter}, 1) + timeout + kWallTimeMargin;
+    if (settings.wall_timeout <= needed) {
+      lines.push_back(
+          fmt::format("the wall timeout of {:g} s leaves no room for a renewal, which needs {:.1f} s",
+                      settings.wall_timeout.count(), needed.count()));
+    }
+  }
+  return lines;
+}
+
+}  // namespace mpid

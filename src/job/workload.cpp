@@ -1,0 +1,91 @@
+#include "job/workload.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "base/overloaded.hpp"
+
+namespace mpid {
+
+std::optional<Error> clock_failure(Now now) {
+  if (now.went_back <= Seconds{1e-6}) return std::nullopt;
+  return local_error(fmt::format("the monotonic clock went back by {:g} s", now.went_back.count()));
+}
+
+// The limit on a stall is longer than a lease, so that a stuck heartbeat is reported as a lost lease.
+Workload::Workload(const Settings& settings, Rank rank, const Role& role)
+    : rank_(rank),
+      is_worker_(settings.command == Command::kRun && rank != role.master.rank),
+      stall_limit_(settings.campaign.lease_ttl + settings.probe_timeout) {
+  if (settings.command != Command::kRun || is_worker_) return;
+  campaign::MasterConfig config{rank, role.master.workers, {}, settings.campaign, settings.shutdown_grace};
+  for (const MasterRole& master : role.all_masters) config.ownership.add(master.rank, master.workers.size());
+  master_.emplace(std::move(config));
+}
+
+void Workload::start(Now now, RankActions& out) {
+  ensure(!started_ && !winding_down_, "work starts once, and not after a stop");
+  started_ = true;
+  runner_open_ = is_worker_;
+  if (is_worker_) out.emplace_back(OpenRunner{});
+  if (master_) handle(Tick{}, now, out);
+  for (campaign::Received& early : std::exchange(early_, {})) handle(std::move(early), now, out);
+}
+
+bool Workload::receive(Rank from, campaign::Message message, Now now, RankActions& out) {
+  if (auto* assign = std::get_if<campaign::Assign>(&message)) {
+    if (is_worker_) out.emplace_back(std::move(*assign));
+    return is_worker_;
+  }
+  if (!master_) return false;
+  campaign::Received received{from, std::move(message)};
+  started_ ? handle(std::move(received), now, out) : early_.push_back(std::move(received));
+  return true;
+}
+
+void Workload::handle(campaign::Event event, Now now, RankActions& out) {
+  ensure(started_ && master_, "only a master that has started gets events of the campaign");
+  if (std::optional<Error> failed = clock_failure(now)) event = std::move(*failed);  // It times the lease.
+  const auto pass_on_stop = [&](StopRequest& request) {
+    for (Error& error : request.errors) {
+      if (error.category == Category::kLeaseLost && !journal_call_.empty())
+        error.detail += ", in " + journal_call_;
+      failure_ = error;
+    }
+    out.emplace_back(Send<Message>{rank_, std::move(request)});
+  };
+  for (campaign::Action& action : master_->handle(std::move(event), now)) {
+    std::visit(Overloaded{
+                   [&](campaign::Send& send) {
+                     out.emplace_back(Send<Message>{send.to, std::move(send.message)});
+                   },
+                   pass_on_stop,
+                   [&](auto& other) { out.emplace_back(std::move(other)); },
+               },
+               action);
+  }
+}
+
+void Workload::tick(const RankTick& tick, Now now, RankActions& out) {
+  if (!started_ || !master_) return;
+  journal_call_ = tick.journal.call;
+  if (now.running >= master_->next_tick(now)) handle(Tick{}, now, out);
+  if (tick.store.length < stall_limit_) return;
+  const std::string where = tick.store.call.empty() ? "" : ", in " + tick.store.call;
+  handle(Error{.category = Category::kTimeout,
+               .detail = fmt::format("the campaign's disk work made no progress for {:g} s{}",
+                                     stall_limit_.count(), where)},
+         now, out);
+}
+
+void Workload::wind_down(bool failed, Now now, RankActions& out) {
+  if (!std::exchange(winding_down_, true) && runner_open_) out.emplace_back(CloseRunner{});
+  if (started_ && master_) handle(campaign::WindDown{failed}, now, out);
+}
+
+void Workload::renew_lease(Now now, RankActions& out) {
+  if (started_ && master_ && !winding_down_) handle(campaign::RenewLease{}, now, out);
+}
+
+}  // namespace mpid

@@ -1,0 +1,117 @@
+#include "lockfs/scratch_disk.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace mpid {
+namespace {
+
+Io<std::string> no_value(const Io<Done>& done) {
+  return done ? Io<std::string>(std::string()) : done.error();
+}
+
+Io<std::string> identity(const Io<struct stat>& found) {
+  if (!found) return found.error();
+  return fmt::format("{}:{}", found->st_dev, found->st_ino);
+}
+
+std::size_t read_limit(const Op& op) { return op.length > 0 ? op.length : kMaxValueBytes; }
+
+Io<std::string> size_of(const Io<struct stat>& found) {
+  return found ? Io<std::string>(std::to_string(found->st_size)) : found.error();
+}
+
+}  // namespace
+
+Io<std::string> ScratchDisk::perform(const ScratchFile& file, const Op& op) {
+  static const Descriptor kNotOpen;  // Every call on it fails.
+  const auto found = open_.find(file);
+  const Descriptor& descriptor = found == open_.end() ? kNotOpen : found->second;
+  const auto offset = static_cast<off_t>(op.offset);
+  const auto lock = [&](LockMode mode) {
+    return no_value(change_lock(descriptor, file.kind, mode, {offset, op.length}));
+  };
+  switch (op.call) {
+    case Call::kLock: return lock(LockMode::kExclusive);
+    case Call::kLockShared: return lock(LockMode::kShared);
+    case Call::kUnlock: return lock(LockMode::kUnlocked);
+    case Call::kWrite: return no_value(write_at(descriptor, op.data, offset));
+    case Call::kAppend: return no_value(write_all(descriptor.get(), descriptor.name(), op.data));
+    case Call::kSync: return no_value(sync(descriptor));
+    case Call::kRead: return read_at(descriptor, offset, read_limit(op));
+    case Call::kSize: return size_of(status(descriptor));
+    case Call::kStore:
+    case Call::kLoad: return through_mapping(descriptor, file, op);
+    case Call::kStatDescriptor: return identity(status(descriptor));
+    case Call::kClose: return no_value(close(file));
+    case Call::kKillChild: children_.erase(file); return std::string();
+    case Call::kCloseAll: children_.clear(), mappings_.clear(), open_.clear(); return std::string();
+    default: break;
+  }
+  // DIR is resolved for each call: a descriptor that was kept would go on using the old mount after a
+  // remount.
+  const Io<Descriptor> directory = open_file(config_.directory, O_PATH | O_DIRECTORY);
+  return directory ? perform_by_path(*directory, file, op) : directory.error();
+}
+
+Io<std::string> ScratchDisk::perform_by_path(const Descriptor& directory, const ScratchFile& file,
+                                             const Op& op) {
+  const std::string path = file.purpose == Purpose::kFolder ? scratch_ : path_of(file);
+  switch (op.call) {
+    case Call::kMakeFolder: return no_value(make_folder(directory, path));
+    case Call::kRemoveFolder: return no_value(remove_scratch_folder(directory, path));
+    // NFS grants an exclusive flock only on a descriptor that is open for writing.
+    case Call::kCreate: return no_value(open(directory, file, O_RDWR | O_CREAT | O_EXCL));
+    case Call::kOpen: return no_value(open(directory, file, O_RDWR));
+    case Call::kOpenToAppend: return no_value(open(directory, file, O_WRONLY | O_APPEND));
+    case Call::kReadByPath:
+    case Call::kReadUncached: {
+      const Io<Descriptor> opened = open_file(directory, path, O_RDONLY | O_NOFOLLOW);
+      if (opened && op.call == Call::kReadUncached) ::posix_fadvise(opened->get(), 0, 0, POSIX_FADV_DONTNEED);
+      return opened ? read_at(*opened, 0, read_limit(op)) : opened.error();
+    }
+    case Call::kRenameTo: return no_value(rename(directory, path, directory, path_of(file.sibling(op.data))));
+    case Call::kLinkFrom: return no_value(link(directory, path_of(file.sibling(op.data)), directory, path));
+    case Call::kRemove:
+      return unlink(directory, path) ? std::string() : no_value(remove_folder(directory, path));
+    case Call::kLockInChild: return no_value(lock_in_child(directory, file, op.expect == Expect::kRefusal));
+    default: ensure(op.call == Call::kStatPath, "every call is on a descriptor or on a path");
+  }
+  return identity(status(directory, path));
+}
+
+Io<std::string> ScratchDisk::through_mapping(const Descriptor& descriptor, const ScratchFile& file,
+                                             const Op& op) {
+  if (!mappings_.contains(file)) {
+    Io<SharedMapping> mapped = SharedMapping::map(descriptor, kMaxValueBytes);
+    if (!mapped) return mapped.error();
+    mappings_.emplace(file, std::move(*mapped));
+  }
+  const SharedMapping& mapping = mappings_.at(file);
+  return op.call == Call::kLoad ? mapping.load(op.length) : no_value(mapping.store(op.data));
+}
+
+Io<Done> ScratchDisk::close(const ScratchFile& file) {
+  mappings_.erase(file);
+  auto entry = open_.extract(file);
+  return entry ? entry.mapped().close() : Done{};
+}
+
+Io<Done> ScratchDisk::open(const Descriptor& directory, const ScratchFile& file, int flags) {
+  if (open_.contains(file)) return IoError{"a second open", path_of(file), EALREADY};
+  auto opened = open_file(directory, path_of(file), flags | O_NOFOLLOW);
+  if (!opened) return opened.error();
+  open_.emplace(file, std::move(*opened));
+  return Done{};
+}
+
+Io<Done> ScratchDisk::lock_in_child(const Descriptor& directory, const ScratchFile& file, bool brief) {
+  auto child = LockProcess::start(directory, path_of(file), file.kind, brief);
+  const Io<int> attempt = child ? (children_[file] = std::move(*child))->try_lock() : child.error();
+  if (!attempt) return attempt.error();
+  return *attempt == 0 ? Io<Done>(Done{}) : IoError{kChildLock, path_of(file), *attempt};
+}
+
+}  // namespace mpid

@@ -1,0 +1,14 @@
+#include "os/clock.hpp"
+
+#include <mutex>
+
+namespace mpid {
+
+Now read_clock() {
+  static std::mutex mutex;
+  static RunningClock clock(std::chrono::steady_clock::now());
+  const std::scoped_lock lock(mutex);
+  return clock.read(std::chrono::steady_clock::now());
+}
+
+}  // namespace mpid

@@ -1,0 +1,204 @@
+// The keeper process: it runs its owner's children, and ends their trees.
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "base/wire.hpp"
+#include "os/clock.hpp"
+#include "os/keeper_protocol.hpp"
+#include "os/spawn.hpp"
+#include "os/supervisor.hpp"
+
+namespace mpid::keeper {
+namespace {
+
+constexpr std::size_t kKeptErrorBytes = 2048;
+/// No signal announces an adopted orphan, so a tree that is being ended is looked at this often.
+constexpr int kOrphanPollMilliseconds = 20;
+
+constexpr Seconds kSrunGrace{2};
+
+bool is_srun(pid_t pid) {
+  std::string name;
+  std::getline(std::ifstream("/proc/" + std::to_string(pid) + "/comm"), name);
+  return name == "srun";
+}
+
+/// One child and its descendants, from its start until the last of them is reaped.
+class ProcessTree {
+ public:
+  ProcessTree(const Launch& launch, SpawnedChild child, const Setup& setup, int socket, int signals)
+      : launch_(launch), child_(child), isolation_(setup.isolation), socket_(socket), signals_(signals) {}
+
+  ProcessExit follow() {
+    while (reap()) {
+      if (ending()) signal_children();
+      std::array<pollfd, 3> watched{
+          {{socket_, POLLIN, 0}, {signals_, POLLIN, 0}, {child_.errors, POLLIN, 0}}};
+      ::poll(watched.data(), watched.size(), ending() ? kOrphanPollMilliseconds : -1);
+      if (watched[0].revents != 0) read_owner_message();
+      if (watched[1].revents != 0) read_signals();
+      if (watched[2].revents != 0) read_errors();
+    }
+    read_signals();
+    while (child_.errors >= 0 && read_errors()) {
+    }
+    if (child_.errors >= 0) ::close(child_.errors);
+    return exit_;
+  }
+
+ private:
+  [[nodiscard]] bool ending() const { return kill_at_ != kNever; }
+
+  void begin_ending() {
+    if (ending()) return;
+    kill_at_ = read_clock().running + launch_.grace;
+    // This kills most of the tree at once. The group's id cannot be reused until the child is reaped.
+    if (isolation_ == Isolation::kIsolated && launch_.stop_signal == SIGKILL) ::kill(-child_.pid, SIGKILL);
+  }
+
+  /// Returns whether any process is left.
+  bool reap() {
+    while (true) {
+      siginfo_t ended{};
+      if (::waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) != 0) return false;
+      if (ended.si_pid == 0) return true;
+      if (running_ && ended.si_pid == child_.pid) {
+        exit_.kind = ended.si_code == CLD_EXITED ? ProcessExit::Kind::kExited : ProcessExit::Kind::kSignalled;
+        exit_.code = ended.si_status;
+        running_ = false;
+        begin_ending();
+      }
+      ::waitpid(ended.si_pid, nullptr, 0);
+      signalled_.erase(ended.si_pid);
+    }
+  }
+
+  /// Signals direct children only, so that a launcher such as mpiexec can pass the signal on to other hosts.
+  /// Their descendants are signalled once they are orphaned and adopted.
+  void signal_children() {
+    const bool overdue = read_clock().running >= kill_at_;
+    for (const pid_t pid : children()) {
+      if (signalled_.insert(pid).second) {
+        send(pid, launch_.stop_signal);
+        ::kill(pid, SIGCONT);
+      } else if (overdue) {
+        send(pid, SIGKILL);
+      }
+    }
+  }
+
+  /// Killing `srun` with KILL leaves its tasks running, so it gets TERM first, which makes it kill them.
+  void send(pid_t pid, int number) {
+    if (number == SIGKILL && isolation_ == Isolation::kShared && is_srun(pid)) {
+      const auto [kill_at, first] = srun_kill_at_.try_emplace(pid, read_clock().running + kSrunGrace);
+      if (first) ::kill(pid, SIGTERM);
+      if (read_clock().running < kill_at->second) return;
+    }
+    ::kill(pid, number);
+  }
+
+  void read_owner_message() {
+    const auto request = wire::decode<OwnerMessage>(receive_frame(socket_));
+    if (!request) socket_ = -1;  // The owner is gone.
+    if (const ForwardSignal* signal = request ? std::get_if<ForwardSignal>(&*request) : nullptr) {
+      if (running_) ::kill(child_.pid, signal->number);
+      return;
+    }
+    reap();
+    exit_.stopped = exit_.stopped || running_;
+    begin_ending();
+  }
+
+  void read_signals() {
+    signalfd_siginfo signal{};
+    while (::read(signals_, &signal, sizeof signal) > 0) {
+      exit_.interrupted = exit_.interrupted || signal.ssi_signo != SIGCHLD;
+    }
+  }
+
+  bool read_errors() {
+    std::array<char, 65536> buffer;
+    const ssize_t count = ::read(child_.errors, buffer.data(), buffer.size());
+    if (count == 0) ::close(std::exchange(child_.errors, -1));
+    if (count <= 0) return false;
+    const std::string_view text(buffer.data(), static_cast<std::size_t>(count));
+    exit_.error_head += text.substr(0, kKeptErrorBytes - exit_.error_head.size());
+    std::string& tail = exit_.error_tail;
+    tail += text;
+    tail.erase(0, tail.size() - std::min(tail.size(), kKeptErrorBytes));
+    return true;
+  }
+
+  const Launch& launch_;
+  SpawnedChild child_;
+  Isolation isolation_;
+  int socket_;
+  int signals_;
+  bool running_ = true;
+  Instant kill_at_ = kNever;
+  std::set<pid_t> signalled_;
+  std::map<pid_t, Instant> srun_kill_at_;
+  ProcessExit exit_;
+};
+
+/// Closes all that was inherited from the rank, since mpiexec waits for any process that holds its pipes.
+/// Returns the socket's new descriptor.
+int drop_descriptors(int socket) {
+  constexpr int kSocket = 3;
+  ::dup2(socket, kSocket);
+  const int null = ::open("/dev/null", O_RDWR);
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(null, stream);
+  ::closefrom(kSocket + 1);
+  return kSocket;
+}
+
+int open_signals() {
+  sigset_t wanted;
+  sigemptyset(&wanted);
+  for (const int number : {SIGCHLD, SIGTERM, SIGINT}) sigaddset(&wanted, number);
+  return ::signalfd(-1, &wanted, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+void serve(int socket, pid_t owner_group) {
+  ::prctl(PR_SET_NAME, kName.data());
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  const auto setup = wire::decode<Setup>(receive_frame(socket));
+  if (!setup) return;
+  if (setup->isolation == Isolation::kIsolated) socket = drop_descriptors(socket);
+  ::fcntl(socket, F_SETFD, FD_CLOEXEC);
+  const int signals = open_signals();
+  ensure(signals >= 0, "a new process can make a signalfd");
+
+  while (const auto request = wire::decode<OwnerMessage>(receive_frame(socket))) {
+    const Launch* launch = std::get_if<Launch>(&*request);
+    if (launch == nullptr) continue;  // It was meant for a child that has ended since.
+    const auto child = spawn(*launch, setup->isolation, owner_group);
+    const ProcessExit exit =
+        child ? ProcessTree(*launch, *child, *setup, socket, signals).follow()
+              : ProcessExit{ProcessExit::Kind::kNotStarted, child.error().number, child.error().call};
+    send_frame(socket, wire::encode(exit));
+  }
+  std::error_code ignored;  // The owner is gone, so a failure cannot be reported.
+  if (!setup->scratch.empty()) std::filesystem::remove_all(setup->scratch, ignored);
+}
+
+}  // namespace
+}  // namespace mpid::keeper
+
+void mpid::serve_if_keeper(int argc, char** argv) {
+  if (argc != 3 || argv[0] != keeper::kName) return;
+  keeper::serve(std::atoi(argv[1]), std::atoi(argv[2]));
+  ::_exit(EXIT_SUCCESS);
+}

@@ -1,0 +1,17 @@
+#include "proof/config.hpp"
+
+#include "base/wire.hpp"
+
+namespace mpid {
+
+Digest ProofConfig::token(Generation generation) const {
+  return sha256(wire::encode(std::string("symcc-cluster-lock-token-v1"), generation, *this));
+}
+
+Digest ProofConfig::transcript(Generation generation, const Digest& members,
+                               const std::vector<LockCounts>& locks) const {
+  return sha256(wire::encode(std::string("symcc-cluster-lock-transcript-v1"), policy.epoch, generation,
+                             members, locks));
+}
+
+}  // namespace mpid

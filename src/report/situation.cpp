@@ -1,0 +1,111 @@
+#include "report/situation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "report/wording.hpp"
+
+namespace mpid {
+namespace {
+
+/// MooseFS often mounts as plain "fuse", and then only its source identifies it. SMB has two names.
+std::string_view type_of(const Mount& mount) {
+  if (mount.source.starts_with("mfs#")) return "fuse.mfs";
+  return mount.type == "smb3" ? std::string_view("cifs") : mount.type;
+}
+
+bool fits(const Remedy& remedy, const Mount& mount) {
+  if (!type_of(mount).starts_with(remedy.type)) return false;
+  return remedy.option.empty() ||
+         fmt::format(",{},", mount.options).find(fmt::format(",{},", remedy.option)) != std::string::npos;
+}
+
+template <typename Test>
+std::vector<std::string> hosts_where(const std::vector<Member>& members, Test test) {
+  std::vector<std::string> hosts;
+  for (const Member& member : members) {
+    if (member.capability && test(member.capability->mount)) hosts.push_back(member.host);
+  }
+  return hosts;
+}
+
+/// Quotes only where it must. Control characters are spelled out, so that the word can be shown and pasted.
+std::string shell_word(std::string_view text) {
+  constexpr std::string_view kPlain =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789%+,-./:=@_";
+  if (text.find_first_not_of(kPlain) == std::string_view::npos) return std::string(text);
+  const bool spelled = printable(text) != text;
+  std::string word = spelled ? "$'" : "'";
+  for (const char each : text) {
+    if (spelled && kPlain.find(each) == std::string_view::npos) {
+      word += fmt::format("\\x{:02x}", static_cast<unsigned char>(each));
+    } else {
+      word += each == '\'' ? std::string(R"('\'')") : std::string(1, each);
+    }
+  }
+  return word + "'";
+}
+
+}  // namespace
+
+Situation::Situation(const Error& error, const HintContext& context) : error_(error), context_(context) {
+  if (error.category == Category::kNotExcluded && error.lock_kind) {
+    const auto found = context.suspect_hosts.find(*error.lock_kind);
+    if (found != context.suspect_hosts.end()) suspect_ = found->second;
+  }
+  for (const Member& member : context.members) {
+    const bool named = !error.rank || member.rank == error.rank || member.rank == error.other_rank;
+    if (suspect_.empty() ? !named : member.host != suspect_) continue;
+    if (!member.host.empty()) hosts_.push_back(member.host);
+    if (member.capability) mounts_.push_back(&member.capability->mount);
+  }
+  if (hosts_.empty() && !error.host.empty()) hosts_.push_back(error.host);
+  if (!mounts_.empty()) return;
+  // A worker has no probe, and a probe may fail before it finds the mount. The others' is the best guess.
+  for (const Member& member : context.members) {
+    if (member.capability) mounts_.push_back(&member.capability->mount);
+  }
+}
+
+std::string Situation::folder() const {
+  return context_.directory.empty() ? "the folder" : printable(context_.directory);
+}
+
+// A failed observation may have its errno only in the text of its detail.
+bool Situation::has_errno(int number) const {
+  return error_.error_number == number ||
+         error_.detail.find(fmt::format("(errno {})", number)) != std::string::npos;
+}
+
+bool Situation::is_on(std::string_view type) const {
+  return std::ranges::any_of(mounts_, [&](const Mount* mount) { return type_of(*mount).starts_with(type); });
+}
+
+std::string Situation::say(std::string_view cure) const { return say(cure, hosts_); }
+
+std::string Situation::say(std::string_view cure, const std::vector<std::string>& hosts) const {
+  return fmt::format(fmt::runtime(cure), fmt::arg("folder", folder()),
+                     fmt::arg("word", context_.directory.empty() ? "." : shell_word(context_.directory)),
+                     fmt::arg("hosts", hosts.empty() ? "each host" : host_ranges(hosts)));
+}
+
+std::optional<std::string> Situation::first_of(std::span<const Remedy> remedies) const {
+  for (const Remedy& remedy : remedies) {
+    const auto fitting = [&](const Mount& mount) { return fits(remedy, mount); };
+    if (remedy.kind && remedy.kind != error_.lock_kind) continue;
+    if (std::ranges::none_of(mounts_, [&](const Mount* mount) { return fitting(*mount); })) continue;
+    return say(remedy.cure, remedy.option.empty() ? hosts_ : hosts_where(context_.members, fitting));
+  }
+  return std::nullopt;
+}
+
+std::string Situation::hosts_with_local_disk() const {
+  static constexpr std::array<std::string_view, 8> kLocalTypes{"ext2", "ext3",  "ext4",  "xfs",
+                                                               "zfs",  "btrfs", "tmpfs", "overlay"};
+  return host_ranges(hosts_where(
+      context_.members, [](const Mount& mount) { return std::ranges::count(kLocalTypes, mount.type) > 0; }));
+}
+
+}  // namespace mpid

@@ -1,0 +1,53 @@
+// Checks each thing that a campaign does, as it does it, against what the world knows to be true.
+#pragma once
+
+#include "sim/history.hpp"
+#include "sim/world.hpp"
+
+namespace mpid::sim {
+
+class CampaignAudit {
+ public:
+  CampaignAudit(World& world, const Scenario& scenario, JobHistory& history)
+      : world_(world), scenario_(scenario), history_(history) {}
+
+  void sent(Rank from, Rank to, const Message& message);
+  /// Just before the rank gets it.
+  void arrived(Rank to, const Message& message);
+  void requested(Rank master, const campaign::StoreRequest& request);
+  /// Just before the master gets the answers.
+  void answered(Rank master, const campaign::StoreRequest& request, Seconds asked_at,
+                const std::vector<campaign::Event>& answers);
+  void judged(const Verdict& verdict);
+
+  [[nodiscard]] std::size_t inputs_handed_out() const { return assigned_.size(); }
+
+ private:
+  struct Master {
+    Seconds lease_ends{};
+    bool stopping = false;
+    bool forbidden = false;  ///< It has heard of a failure, or seen a higher fence.
+  };
+
+  void hears_of_stop(Rank rank, const Stop& stop);
+  void require_right_to_work(Rank master, std::string_view what);
+  void check_commit(const campaign::DoneRecord& record);
+  void check_recovery(const std::vector<campaign::Event>& answers);
+  [[nodiscard]] bool durable(campaign::Bucket bucket, const Digest& hash) const;
+
+  World& world_;
+  const Scenario& scenario_;
+  JobHistory& history_;
+  std::map<Rank, Master> masters_;
+  /// By sender, owner and ticket.
+  std::map<std::tuple<Rank, Rank, std::uint64_t>, std::vector<campaign::Input>> offers_;
+  std::map<std::uint64_t, Rank> owners_;
+  std::set<Digest> done_before_;
+  std::set<Digest> known_;
+  std::set<Digest> assigned_;
+  campaign::Fence fence_ = 0;
+  int work_in_flight_ = 0;
+  std::optional<bool> at_rest_when_stopped_;
+};
+
+}  // namespace mpid::sim

@@ -1,0 +1,89 @@
+#include "sim/process.hpp"
+
+namespace mpid::sim {
+namespace {
+
+/// A real loop wakes this often, and finds nothing to do. Here those turns only read the clock.
+constexpr Seconds kPollingPeriod{0.1};
+
+}  // namespace
+
+Process::Process(World& its_world, const Scenario& its_scenario)
+    : world(its_world),
+      scenario(its_scenario),
+      clock_offset_(world.dice.up_to(Seconds{1e4})),
+      last_read_at_(world.now()),
+      clock_(RealInstant{last_read_at_ + clock_offset_}) {
+  if (const Fault* suspension = scenario.find(FaultKind::kSuspended)) {
+    suspended_from_ = suspension->at + world.dice.up_to(scenario.suspension_skew);
+    suspended_until_ = suspension->at + suspension->length + world.dice.up_to(scenario.suspension_skew);
+    suspended_until_ = std::max(suspended_from_, suspended_until_);
+    deliver(suspended_until_, [] {});
+  }
+}
+
+void Process::after(Seconds delay, Event event) {
+  const bool interrupted = world.now() < suspended_from_ && world.now() + delay >= suspended_from_;
+  deliver(world.now() + delay + (interrupted ? suspended_until_ - suspended_from_ : Seconds{0}),
+          std::move(event));
+}
+
+void Process::deliver(Seconds at, Event event) {
+  const bool suspended = at >= suspended_from_ && at < suspended_until_;
+  world.at(suspended ? suspended_until_ : at, [this, event = std::move(event)] { wake(event); });
+}
+
+void Process::wake(const Event& event) {
+  if (!halted_) event();
+  if (halted_) return;
+  const Instant next = tick();
+  // The margin covers the rounding between the two clocks.
+  const Seconds alarm = world.now() + std::max(Seconds{0}, next - read_clock().running) + Seconds{1e-9};
+  if (alarm == kForever || (alarm >= alarm_at_ && alarm_at_ > world.now())) return;
+  alarm_at_ = alarm;
+  world.at(alarm, [this] {
+    const bool suspended = world.now() >= suspended_from_ && world.now() < suspended_until_;
+    if (alarm_at_ == world.now() && !suspended) wake([] {});
+  });
+}
+
+void Process::poll_until_now() {
+  for (Seconds at = last_read_at_ + kPollingPeriod; at < world.now(); at += kPollingPeriod) {
+    if (at >= suspended_from_ && at < suspended_until_) at = suspended_until_;
+    if (at < world.now()) clock_.read(RealInstant{at + clock_offset_});
+  }
+  last_read_at_ = world.now();
+}
+
+Now Process::read_clock() {
+  poll_until_now();
+  return clock_.read(RealInstant{world.now() + clock_offset_});
+}
+
+void Process::set_clock_back(Seconds step) {
+  poll_until_now();
+  clock_offset_ -= step;
+}
+
+void Thread::submit(Job job) {
+  jobs_.emplace_back(std::move(job), process_.read_clock().running);
+  if (jobs_.size() == 1) begin_job();
+}
+
+Stall Thread::stall(Instant now) const {
+  return jobs_.empty() ? Stall{} : Stall{now - jobs_.front().second, stuck_in_};
+}
+
+void Thread::begin_job() {
+  process_.after(delay_(), [this] {
+    Process::Event answer = jobs_.front().first(stuck_in_);
+    if (!stuck_in_.empty()) return;
+    process_.after(answer_delay_(), [this, answer = std::move(answer)] {
+      jobs_.pop_front();
+      if (!jobs_.empty()) begin_job();
+      answer();
+    });
+  });
+}
+
+}  // namespace mpid::sim

@@ -1,0 +1,174 @@
+"""Mistakes that the tests must catch. Each is made in a copy of the sources, which is built and tested."""
+
+import shutil
+import subprocess
+from typing import NamedTuple
+
+import pytest
+
+from harness import ROOT
+
+SEEDS = ("tests/sim/simulate", "0", "10000")
+TRIALS = ("tests/unit/job-test", "a required guarantee fails*")
+
+
+def unit(layer, name):
+    return (f"tests/unit/{layer}-test", name)
+
+
+class Mutation(NamedTuple):
+    mistake: str
+    path: str
+    old: str
+    new: str
+    catcher: tuple
+
+
+MUTATIONS = [
+    Mutation("any errno is a refusal", "src/proof/task.cpp",
+             "if (!is_refusal(error_number))", "if (error_number == 0)", SEEDS),
+    Mutation("a master skips the generation check", "src/proof/participant.cpp",
+             "next_generation_, config_.token(next_generation_), 0}",
+             "header.generation, config_.token(header.generation), 0}", SEEDS),
+    Mutation("the root skips the token check", "src/proof/coordinator.cpp",
+             "reply.header == current_->barrier.header()",
+             "Header{reply.header.epoch, reply.header.generation, current_->barrier.header().token,"
+             " reply.header.phase} == current_->barrier.header()", SEEDS),
+    Mutation("pairs instead of a ring", "src/proof/ring.cpp",
+             "chosen{next(holder)}", "chosen{(holder ^ 1U) < hosts ? holder ^ 1U : next(holder)}",
+             unit("job", "of all partitions*")),
+    Mutation("no control lock", "src/proof/litmus.cpp",
+             "kControl, {{kLock}, {kUnlock}}}", "kControl, {}}",
+             unit("job", "a fault between two renewals*")),
+    Mutation("no retry of a late release", "src/proof/litmus.cpp",
+             "{kLock, kEventualGrant}", "{kLock}", SEEDS),
+    Mutation("a file's identity is not compared", "src/proof/litmus.cpp",
+             "{kStatDescriptor, kSameValue}", "{kStatDescriptor}", unit("job", "a holder notices*")),
+    Mutation("a shared mount counts as verified", "src/proof/coordinator.cpp",
+             "synthetic_ = config_.rehearsal || roll_call_.shares_a_client()", "synthetic_ = false", SEEDS),
+    Mutation("fresh-data reads with nothing cached", "src/proof/data_scripts.cpp",
+             "ops.insert(ops.end(), {{kLock, kEventualGrant},\n                           {kRead,",
+             "if (!ops.empty()) return ops; ops.insert(ops.end(), {{kLock, kEventualGrant}, {kRead,", TRIALS),
+    Mutation("close-to-open accepts any content", "src/proof/task.cpp",
+             "op.expect == Expect::kData && ",
+             "op.expect == Expect::kData && op.call != Call::kReadByPath && ", TRIALS),
+    Mutation("byte-ranges locks the whole file", "src/proof/lock_scripts.cpp",
+             "kBase + first, length}", "kBase + first, 0 * length}", TRIALS),
+    Mutation("shared-locks never tries beside a shared lock", "src/proof/lock_scripts.cpp",
+             '{{kOpen}, {kLockShared}, {kUnlock}}', '{{kOpen}}', TRIALS),
+    Mutation("exclusive-create overlooks two winners", "src/proof/name_scripts.cpp",
+             "owner[round].error_number == 0 && ", "false && ", TRIALS),
+    Mutation("atomic-rename overlooks a missing file", "src/proof/name_scripts.cpp",
+             "== ESTALE) continue", "!= 0) continue", TRIALS),
+    Mutation("locked-append never returns to a host", "src/proof/data_scripts.cpp",
+             r'{2, kNeighbour, "log", append("3\n', r'{2, kOwner, "log", append("3\n', TRIALS),
+    Mutation("atomic-append does not count the records", "src/proof/data_scripts.cpp",
+             "if (torn || whole_records", "if (!torn && runs > kLeastChangesOfWriter) continue;"
+             " if (torn || whole_records", TRIALS),
+    Mutation("disjoint-writes writes with no page cached", "src/proof/data_scripts.cpp",
+             "read_page{kRead}", "read_page{kSync}", TRIALS),
+    Mutation("shared-mmap maps the file after the store", "src/proof/data_scripts.cpp",
+             '{{kOpen}, {kLoad, kData, "old", 0, 3}}', "{{kOpen}}", TRIALS),
+    Mutation("slow steps count against a cache", "include/proof/experiment.hpp",
+             "kLongestCacheTest{0.9}", "kLongestCacheTest{9}", unit("job", "steps that are too slow*")),
+    Mutation("a trial is repeated after a stall", "src/proof/trial.cpp",
+             "kShortestStall{20}", "kShortestStall{200}", unit("job", "a trial that has stalled*")),
+    Mutation("a slow race counts as a stall", "src/proof/participant.cpp",
+             "longest_round_, now - running_since_", "longest_round_, now - phase_began_at_",
+             unit("job", "a race that is long*")),
+    Mutation("data is coherent although a read has failed", "src/proof/litmus.cpp",
+             "quick_ && context_.evidence.empty()", "quick_", unit("job", "data is not called coherent*")),
+    Mutation("a lease is timed by a clock that has stepped back", "src/job/workload.cpp",
+             "failed = clock_failure(now))", "failed = std::nullopt)", unit("job", "a master whose clock*")),
+    Mutation("a slow trial runs into the deadline of a renewal", "src/proof/trial.cpp",
+             "if (has_time(now) || ", "if (true || ",
+             unit("job", "a renewal that breaks a trial off*")),
+    Mutation("a stop does not wait for an abandoned disk", "src/job/cleanup.cpp",
+             "abandoned_.insert(disk);", "continue;", unit("job", "a stop waits for a disk*")),
+    Mutation("a renewal forgets a file that looked wrong", "src/proof/trial.cpp",
+             " || part_ == Part::kSecondInspection) return;", ") return;",
+             unit("job", "a write that is lost in a renewal*")),
+    Mutation("a race needs no rival", "src/proof/name_scripts.cpp",
+             "kLeastChanges = 2", "kLeastChanges = 0", unit("job", "hosts that never run*")),
+    Mutation("a census never joins far groups", "src/proof/census.cpp",
+             "kMostFarGuests = 32", "kMostFarGuests = 0", unit("job", "a census joins*")),
+    Mutation("a failed heartbeat is ignored", "src/campaign/store.cpp",
+             "synced ? look_for_fences() : synced.error()", "look_for_fences()", SEEDS),
+    Mutation("an input is acknowledged before it is durable", "src/campaign/shard.cpp",
+             "acks.push_back(ack);", "if (acks.empty()) continue;", SEEDS),
+    Mutation("a master is idle with offers unanswered", "src/campaign/master.cpp",
+             "!seeds_pending_ && !shard_.has_pending_acks() && !commits_.awaits_acks()", "!seeds_pending_",
+             unit("job", "an undisturbed campaign*")),
+    Mutation("the next fence is ignored", "src/campaign/master.cpp",
+             "seen.highest <= *fence_", "seen.highest <= *fence_ + 1",
+             unit("job", "a job that is overtaken*")),
+    Mutation("the vote has one phase", "src/campaign/quiescence.cpp",
+             "if (pass_ == Pass::kSecond) return true;", "if (open()) return true;", unit("campaign", "*")),
+    Mutation("recovery reads the journals after the corpus", "src/campaign/recovery.cpp",
+             "const Io<Done> listed = store.list_corpus([&](const Digest& hash) {",
+             "std::vector<Digest> all;"
+             " const Io<Done> listed = store.list_corpus([&](const Digest& hash) { all.push_back(hash); });"
+             " const_cast<JournalHistory&>(*history) = *store.read_journals();"
+             " std::ranges::for_each(all, [&](const Digest& hash) {",
+             unit("job", "a job that is overtaken*")),
+    Mutation("a crash is not confirmed without the solver", "src/campaign/run.cpp",
+             "if (died()) report_.end = RunEnd::kCrash;", "report_.end = RunEnd::kCrash;", SEEDS),
+    Mutation("the solver's map outlives a dropped output", "src/campaign/run.cpp",
+             "outputs_.dropped || exit_.stopped", "exit_.stopped", SEEDS),
+    Mutation("a target that the batch system ended has crashed", "src/campaign/run.cpp",
+             "kLongestSignalLag{1}", "kLongestSignalLag{0}", unit("campaign", "*")),
+    Mutation("a suspension counts against time limits", "include/base/time.hpp",
+             "kLongestStep{0.25}", "kLongestStep{1e6}", SEEDS),
+    Mutation("a lease stands still in a suspension", "src/campaign/master.cpp",
+             "now_.real < lease_.expiry()",
+             "RealInstant{now_.running.time_since_epoch()} < lease_.expiry()", SEEDS),
+    Mutation("silence is noticed late", "include/job/roles.hpp",
+             "kShortestSilence{30}", "kShortestSilence{45}", SEEDS),
+    Mutation("guard does not wait for the proof", "src/guard/core.cpp",
+             "State::kAwaitingProof && daemon_.proved()", "State::kAwaitingProof", SEEDS),
+    Mutation("guard overlooks a failure that comes as the command ends", "src/guard/core.cpp",
+             "if (auto failure = daemon_.failure()) lapse = failure;", "", SEEDS),
+    Mutation("guard waits for the verdict of a failed proof", "src/guard/daemon.cpp",
+             "!start_.proof_failed && exit_code() == kExitOk", "exit_code() == kExitOk", SEEDS),
+]
+EACH = pytest.mark.parametrize("mutation", MUTATIONS, ids=lambda mutation: mutation.mistake)
+
+
+@EACH
+def test_a_mutation_still_fits_the_sources(mutation):
+    assert (ROOT / mutation.path).read_text().count(mutation.old) == 1
+
+
+@pytest.fixture(scope="module")
+def copy(tmp_path_factory):
+    """A configured copy of the project, in which every catcher passes."""
+    folder = tmp_path_factory.mktemp("mutations")
+    for name in ("meson.build", "meson_options.txt", "config", "docs", "include", "scripts", "src", "tests"):
+        (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, folder / name)
+    subprocess.run(["meson", "setup", "build", "-Doptimization=1", "--unity=on", "-Dunity_size=100"],
+                   cwd=folder, check=True)
+    for catcher in {mutation.catcher for mutation in MUTATIONS}:
+        assert outcome(folder, catcher).returncode == 0
+    return folder
+
+
+def outcome(folder, catcher):
+    program, *arguments = catcher
+    subprocess.run(["ninja", "-C", folder / "build", "--quiet", program], check=True)
+    return subprocess.run([folder / "build" / program, *arguments],
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace")
+
+
+@pytest.mark.long
+@pytest.mark.xdist_group("mutations")
+@EACH
+def test_a_mutation_is_caught(copy, mutation):
+    path = copy / mutation.path
+    sound = path.read_text()
+    path.write_text(sound.replace(mutation.old, mutation.new))
+    try:
+        caught = outcome(copy, mutation.catcher)
+    finally:
+        path.write_text(sound)
+    print(caught.stdout[-600:])
+    assert caught.returncode != 0

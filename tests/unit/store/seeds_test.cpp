@@ -1,0 +1,69 @@
+#include "store/seeds.hpp"
+
+#include <fstream>
+#include <set>
+
+#include "unit/catch.hpp"
+#include "unit/temporary_folder.hpp"
+
+namespace mpid {
+namespace {
+
+struct SeedFolder {
+  using Contents = std::multiset<std::string>;
+
+  void put(const std::string& name, const std::string& content) const {
+    std::filesystem::create_directories((root / name).parent_path());
+    std::ofstream(root / name) << content;
+  }
+  Contents scan_to_end() {
+    Contents contents;
+    for (campaign::SeedsFound found; !found.complete;) {
+      found = scanner.scan();
+      problems.insert(problems.end(), found.warnings.begin(), found.warnings.end());
+      for (const campaign::Input& seed : found.seeds) contents.insert(seed.content);
+    }
+    return contents;
+  }
+
+  TemporaryFolder folder;
+  std::filesystem::path root = folder.path();
+  SeedScanner scanner{root, root / "out", 8};
+  std::vector<std::string> problems;
+};
+
+TEST_CASE_METHOD(SeedFolder, "seeds are the regular files at any depth, bar the campaign's own") {
+  put("a", "top");
+  put("sub/deep/.b", "deep");
+  put("empty", "");
+  put("out/c", "corpus");
+  put("other/.symcc/v1/lock", "state");
+  std::filesystem::create_symlink("a", root / "link");
+  std::filesystem::create_symlink("nowhere", root / "dangling");
+  std::filesystem::create_directory_symlink(".", root / "loop");
+  REQUIRE(::mkfifo((root / "pipe").c_str(), 0600) == 0);
+  CHECK(scan_to_end() == Contents{"", "deep", "top", "top"});
+  CHECK(problems.empty());
+}
+
+TEST_CASE_METHOD(SeedFolder, "a rescan reads only what is new or changed, and complains only once") {
+  put("a", "old");
+  put("b", "same");
+  put("c", "far too large");
+  CHECK(scan_to_end() == Contents{"old", "same"});
+  put("a", "changed");
+  put("d", "new");
+  CHECK(scan_to_end() == Contents{"changed", "new"});
+  CHECK(problems.size() == 1);
+}
+
+TEST_CASE_METHOD(SeedFolder, "seeds that vanish in the middle of a scan are skipped") {
+  for (int seed = 0; seed < 300; ++seed) put("many/" + std::to_string(seed), "x");
+  REQUIRE_FALSE(scanner.scan().complete);
+  std::filesystem::remove_all(root / "many");
+  CHECK(scan_to_end().empty());
+  CHECK(problems.empty());
+}
+
+}  // namespace
+}  // namespace mpid
