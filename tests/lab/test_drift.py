@@ -21,7 +21,7 @@ def test_an_unmount_leaves_a_folder_that_is_not_shared(launch, new_lab):
     lab = new_lab(2, "moosefs")
     job = launch("/mnt/moose", "--interval", 6, lab=lab)
     job.wait_generation(0)
-    lab.on("h2", "umount", "--lazy", "/mnt/moose")
+    lab.unmount("h2", "/mnt/moose")
     assert failed_renewal(job, "not_shared")["host"] == "h2"
 
 

@@ -2,34 +2,10 @@
 
 import pytest
 
-from harness import METRICS, QUALIFICATION
-from harness.proof import KINDS, counts, failed_start
+from harness import METRICS
+from harness.proof import failed_start
 
 pytestmark = pytest.mark.xdist_group("cluster")
-
-SOUND = pytest.mark.parametrize("mount, kinds", [
-    ("/mnt/gluster", KINDS), ("/mnt/moose", KINDS), ("/mnt/bindfs-fwd", ["flock"]),
-], ids=["GlusterFS", "MooseFS", "bindfs with forwarding"])
-
-
-@SOUND
-def test_global_locks_pass_and_renew(launch, cluster, mount, kinds):
-    folder = cluster.mkdir(mount)
-    job = launch(folder, "--locks", ",".join(kinds), "--interval", "50ms", "--generations", 4, lab=cluster)
-    verdict = job.finish(0)
-    assert verdict["cluster_lock_verified"] and not verdict["synthetic_topology"]
-    assert len(job.records(QUALIFICATION)) == 5
-    for record in job.records(QUALIFICATION):
-        assert [counts(record, kind) for kind in kinds] == [(3, 6, 3)] * len(kinds)
-    assert cluster.listing(folder) == []
-
-
-@SOUND
-def test_a_check_of_global_locks_passes(launch, cluster, mount, kinds):
-    folder = cluster.mkdir(mount)
-    job = launch("check", folder, "--locks", ",".join(kinds), lab=cluster)
-    assert job.finish(0)["cluster_lock_verified"]
-    assert cluster.listing(folder) == []
 
 
 @pytest.mark.parametrize("kind", ["posix", "ofd"])
@@ -39,15 +15,6 @@ def test_locks_that_exclude_other_hosts_but_not_a_neighbour_fail_the_probe(launc
     cause = failed_start(job, "observation")
     assert cause["lock_kind"] == kind and "advisory_lock_exclusion" in cause["detail"]
     assert "--locks" in cause["hint"]
-
-
-@pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("mount", ["/mnt/bindfs", "/mnt/sshfs", "/mnt/moose-local"])
-def test_local_locks_are_not_excluded(launch, cluster, mount, kind):
-    folder = cluster.mkdir(mount)
-    cause = failed_start(launch("check", folder, "--locks", kind, lab=cluster), "not_excluded")
-    assert cause["lock_kind"] == kind and cause["hint"]
-    assert cluster.listing(folder) == []
 
 
 def test_seven_ranks_on_two_hosts_renew_five_times(launch, cluster):

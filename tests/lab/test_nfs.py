@@ -1,85 +1,83 @@
-"""The kernel's NFS server and clients. One guest runs nfs-cases.sh, and these tests judge what it leaves."""
+"""The kernel's NFS server and clients, in guests. test_mounts.py has their verdicts."""
 
-import subprocess
+import time
+from collections import Counter
 
 import pytest
 
-from harness import BUILD, METRICS, QUALIFICATION, VERDICT, read_records
-from harness.campaign import shelf
-from harness.job import clean_environment
-from harness.paths import LAB_BIN
+from harness import METRICS, QUALIFICATION, VERDICT, eventually
+from harness.campaign import GraphCampaign
+from harness.mounts import PATIENT, on_mounts
 
-pytestmark = pytest.mark.xdist_group("nfs")
-
-GLOBAL = [
-    "nfs3:flock,posix,ofd", "nfs3-localflock:posix,ofd", "nfs3-localposix:flock",
-    # Version 4 ignores the options that make locks local.
-    "nfs4:flock,posix,ofd", "nfs4-nolock:flock,posix,ofd", "nfs4-localflock:flock,posix,ofd",
-    "nfs4-localposix:flock,posix,ofd",
-]
-LOCAL = {
-    "nfs3-nolock:flock": "nolock", "nfs3-nolock:posix": "nolock", "nfs3-nolock:ofd": "nolock",
-    "nfs3-localflock:flock": "local_lock", "nfs3-localposix:posix": "local_lock",
-    "nfs3-localposix:ofd": "local_lock",
-}
-VERSIONS = pytest.mark.parametrize("version", ["nfs3", "nfs4"])
+SERVER = "g4"
 
 
-@pytest.fixture(scope="module")
-def results(tmp_path_factory):
-    lab = tmp_path_factory.mktemp("nfs")
-    cases = [LAB_BIN.parent / "nfs-cases.sh", BUILD, lab / "guest", *GLOBAL, *LOCAL]
-    subprocess.run([LAB_BIN / "nfs-guest.sh", *cases], env={**clean_environment(), "LAB": str(lab)},
-                   stdin=subprocess.DEVNULL, check=True)
-    return lab / "guest"
+class CampaignInGuests(GraphCampaign):
+    """Guests that append to one file of this machine overwrite each other, so each gets a log of its own."""
+
+    def __init__(self, folder, nodes, lab, mount):
+        super().__init__(folder, nodes, output=lab.mkdir(mount.path))
+        self.log = f"/run/{folder.name}.log"
+        self._logs = [folder / f"{host}.log" for host in lab.hosts]
+        for host, log in zip(lab.hosts, self._logs):
+            log.touch()
+            lab.on(host, "ln", "-sf", log, self.log)
+
+    def runs(self):
+        return Counter(int(node) for log in self._logs for node in log.read_text().split())
 
 
-def verdict_of(results, name, status):
-    errors = (results / f"{name}.err").read_text()
-    assert int((results / f"{name}.status").read_text()) == status, errors
-    [verdict] = [each for each in read_records(results / f"{name}.jsonl") if each["schema"] == VERDICT]
-    assert verdict["exit_code"] == status
-    return verdict
+@on_mounts("nfs3", "nfs4")
+def test_a_killed_campaign_resumes_to_the_exact_corpus(launch, lab, mount, tmp_path):
+    graph = CampaignInGuests(tmp_path, 60, lab, mount)
+    settings = [*PATIENT, "--lease-ttl", 300]
+    writers = lab.hosts[:-1]  # The last host reads the corpus.
+    killed = launch(*graph.command(*settings, pause_ms=500), lab=lab, hosts=writers, ranks=4)
+    graph.wait_runs(killed, 15)
+    killed.kill()
+    for host in writers:
+        eventually(lambda: not lab.on(host, "pgrep", "-f", graph.output, check=False), "the ranks to die")
+    before = graph.runs().total()
+    assert before < 60 and not killed.records(VERDICT)
+
+    verdict = graph.check_complete(launch(*graph.command(*settings), lab=lab, hosts=writers, ranks=3), lab)
+    assert verdict["cluster_lock_verified"]
+    assert graph.runs().total() < before + 60, "no run of the killed job counted"
 
 
-@pytest.mark.parametrize("case", GLOBAL)
-def test_kinds_that_reach_the_server_pass(results, case):
-    verdict = verdict_of(results, case, 0)
-    assert verdict["cluster_lock_verified"] and verdict["masters"][0]["metrics"]["successes"] == 1
+@on_mounts("nfs4")
+def test_clocks_that_jump_days_apart_do_not_disturb_a_job(launch, lab, mount):
+    job = launch(lab.mkdir(mount.path), "--interval", "0.5", *PATIENT, lab=lab)
+    assert len({member["boot_id"] for member in job.wait_generation(0)["members"]}) == 3
+    try:
+        lab.on("g1", "date", "--set", "yesterday")
+        lab.on("g2", "date", "--set", "tomorrow")
+        job.wait_generation(len(job.records(QUALIFICATION)) + 2)
+    finally:
+        for host in ("g1", "g2"):
+            lab.on(host, "date", "--set", f"@{time.time()}")
+    job.stop()
+    assert job.finish(0)["cluster_lock_verified"]
 
 
-@pytest.mark.parametrize("case", LOCAL)
-def test_a_kind_that_stays_on_the_client_fails_with_the_option_to_change(results, case):
-    cause = verdict_of(results, case, 65)["errors"][0]
-    assert (cause["category"], cause["lock_kind"]) == ("not_excluded", case.split(":")[1])
-    assert LOCAL[case] in cause["hint"]
+@pytest.mark.xdist_group("nfs-restart")
+def test_a_short_server_restart_is_survived_and_a_server_that_stays_down_times_out(launch, new_lab):
+    lab = new_lab(0, "nfs")
+    jobs = [launch(path, "--interval", 3, "--probe-timeout", 50, "--local-probe-timeout", 50,
+                   "--shutdown-grace", 2, lab=lab, hosts=["g1", "g2"]) for path in ("/mnt/nfs3", "/mnt/nfs4")]
+    for job in jobs:
+        job.wait_generation(0)
 
+    lab.on(SERVER, "rpc.nfsd", 0)
+    lab.up("nfs")
+    for job in jobs:
+        job.wait_generation(len(job.records(QUALIFICATION)) + 1)
+        proofs = job.records(QUALIFICATION)
+        assert all(proof["passed"] for proof in proofs) and not job.records(VERDICT)
+        assert any(proof["elapsed"] > 3 for proof in proofs[1:]), "no renewal met the grace period"
 
-@VERSIONS
-def test_a_server_restart_shorter_than_the_timeout_is_survived(results, version):
-    records = read_records(results / f"{version}-restarted.jsonl")
-    proofs = [each for each in records if each["schema"] == QUALIFICATION]
-    assert all(proof["passed"] for proof in proofs) and records[-1]["schema"] != VERDICT
-    assert any(proof["elapsed"] > 3 for proof in proofs[1:]), "no renewal met the grace period"
-
-
-@VERSIONS
-def test_a_server_that_stays_down_times_out(results, version):
-    cause = verdict_of(results, f"{version}-restart", 70)["errors"][0]
-    assert cause["category"] == "timeout" and "grace" in cause["hint"]
-    records = read_records(results / f"{version}-restart.jsonl")
-    *_, last = (each for each in records if each["schema"] == METRICS)
-    assert last["failures"] == 1 and last["last_elapsed"] < last["timeout"] + 5
-
-
-@VERSIONS
-def test_a_killed_campaign_resumes_to_the_exact_corpus(results, version):
-    before = (results / f"{version}-killed.runs").read_text().split()
-    in_all = (results / f"{version}.runs").read_text().split()
-    assert 15 <= len(before) < 60
-    assert VERDICT not in (results / f"{version}-killed.jsonl").read_text()
-    verdict = verdict_of(results, f"{version}-resumed", 0)
-    assert verdict["cluster_lock_verified"] and verdict["stop_reason"] == "idle"
-    assert shelf(results / f"{version}.corpus") == set(in_all) == set(map(str, range(60)))
-    assert len(in_all) < len(before) + 60, "no run of the killed job counted"
-    assert not list((results / f"{version}.corpus").rglob("*.part"))
+    lab.on(SERVER, "rpc.nfsd", 0)
+    for job in jobs:
+        assert "grace" in job.failure(70, "timeout")["hint"]
+        last = job.records(METRICS)[-1]
+        assert last["failures"] == 1 and last["last_elapsed"] < last["timeout"] + 5

@@ -7,4 +7,4 @@ if pid=$(hub_pid); then
   kill -KILL "$pid"
   retry 60 test ! -e "/proc/$pid"
 fi
-rm -rf "${LAB:?}"/{hub.pid,hosts,ready,etc,data}
+rm -rf "${LAB:?}"/{hub.pid,hosts,guests,ready,etc,data}

@@ -9,10 +9,10 @@ data=$LAB/data/export
 mkdir -p "$data" /mnt/{bindfs,bindfs-fwd,sshfs}
 
 # Unauthenticated SFTP: acceptable only because the hub's network is private.
-if [[ ! $(ss -Hltn 'sport = :2222') ]]; then
+if ! listening 2222; then
   setsid socat "TCP-LISTEN:2222,bind=$HUB_IP,reuseaddr,fork,nodelay" \
     EXEC:/usr/lib/openssh/sftp-server </dev/null &>"$LAB/log/sftp" &
-  retry 5 sh -c "ss -Hltn 'sport = :2222' | grep -q ."
+  retry 30 listening 2222
 fi
 for host in $(hosts); do
   on "$host" mountpoint -q /mnt/bindfs || on "$host" bindfs --no-allow-other "$data" /mnt/bindfs

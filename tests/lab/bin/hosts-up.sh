@@ -15,7 +15,7 @@ if [[ ! ${IN_HUB:-} ]] && ! hub_pid >/dev/null; then
   setsid unshare "${user[@]}" --net --mount --pid --uts --ipc --fork --kill-child --mount-proc \
     bash -c 'touch "$LAB/ready"; while :; do sleep 3600 & wait; done' </dev/null >"$LAB/log/hub" 2>&1 &
   parent=$!
-  retry 5 test -e "$LAB/ready"
+  retry 60 test -e "$LAB/ready"
   pid=$(ps -o pid= --ppid "$parent" | tr -d ' ')
   echo "$pid $(start_time "$pid")" >"$LAB/hub.pid"
 fi
@@ -24,7 +24,8 @@ enter_hub "$@"
 if ! ip link show br0 &>/dev/null; then
   hostname hub
   { echo "127.0.0.1 localhost"; echo "$HUB_IP hub"
-    for i in $(seq 200); do echo "$SUBNET.$((10 + i)) h$i"; done; } >"$LAB/etc/hosts"
+    for i in $(seq 200); do echo "$SUBNET.$((10 + i)) h$i"; done
+    for guest in g{1..9}; do echo "$(guest_ip "$guest") $guest"; done; } >"$LAB/etc/hosts"
   printf '%s: files\n' passwd group hosts services protocols rpc >"$LAB/etc/nsswitch.conf"  # no DNS
   mount --bind "$LAB/etc/hosts" /etc/hosts
   mount --bind "$LAB/etc/nsswitch.conf" /etc/nsswitch.conf
@@ -43,7 +44,7 @@ for i in $(seq "$count"); do
   [[ -f $LAB/hosts/$host ]] && continue
   setsid unshare --net --mount --uts --ipc sleep infinity </dev/null &>/dev/null &
   pid=$!
-  retry 5 grep -qx sleep "/proc/$pid/comm"
+  retry 60 grep -qx sleep "/proc/$pid/comm"
   echo "$pid" >"$LAB/hosts/$host"
   ip link add "v$host" type veth peer name eth0 netns "$pid"
   ip link set "v$host" master br0 up

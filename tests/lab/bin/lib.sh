@@ -34,3 +34,32 @@ enter_hub() { [[ ${IN_HUB:-} ]] || exec "$LAB_BIN/hub" bash "$LAB_BIN/${0##*/}" 
 
 hosts() { ls "$LAB/hosts"; }
 on() { "$LAB_BIN/on" "$@"; }
+
+listening() { [[ $(ss -Hltn "sport = :$1") ]]; }
+# mounted HOST PATH. Unlike mountpoint, it answers while the server is down.
+mounted() { on "$1" grep -q " $2 " /proc/mounts; }
+
+# side_by_side FUNCTION ITEM...: call FUNCTION with each ITEM, all at once. Fails if any call does.
+side_by_side() {
+  local item pid pids=() status=0
+  for item in "${@:2}"; do
+    "$1" "$item" &
+    pids+=($!)
+  done
+  for pid in "${pids[@]}"; do wait "$pid" || status=$?; done
+  return "$status"
+}
+
+# The guests that mount file systems. Guest gN has the address $SUBNET.(220 + N).
+GUESTS=(g1 g2 g3)
+guest_ip() { echo "$SUBNET.$((220 + ${1#g}))"; }
+
+# in_guest GUEST: run the shell script on standard input there. It may call
+# `mount_once PATH MOUNT-ARGUMENTS...`, and `load MODULE...`, since a guest cannot load modules by itself.
+in_guest() {
+  # shellcheck disable=SC2016  # The guest's shell expands it.
+  on "$1" bash -ec '
+    load() { modprobe -d /run -a "$@"; }
+    mount_once() { [[ $(</proc/mounts) == *" $1 "* ]] || mount --mkdir "${@:2}" "$1"; }
+    '"$(cat)"
+}

@@ -8,7 +8,6 @@ set -euo pipefail
 enter_hub "$@"
 data=$LAB/data/moose
 mkdir -p "$data"/{master,chunk,hdd} /mnt/moose /mnt/moose-local
-listening() { [[ $(ss -Hltn "sport = :$1") ]]; }
 
 if [[ ! -f $data/master.cfg ]]; then
   printf 'MFSM NEW' >"$data/master/metadata.mfs"
@@ -24,8 +23,8 @@ fi
   listening 9421 || mfsmaster -a -c "$data/master.cfg" start
   listening 9422 || mfschunkserver -c "$data/chunk.cfg" start
   for host in $(hosts); do
-    on "$host" grep -q " /mnt/moose " /proc/mounts || on "$host" mfsmount /mnt/moose -H hub
-    on "$host" grep -q " /mnt/moose-local " /proc/mounts ||
+    mounted "$host" /mnt/moose || on "$host" mfsmount /mnt/moose -H hub
+    mounted "$host" /mnt/moose-local ||
       on "$host" mfsmount /mnt/moose-local -H hub -o mfsnobsdlocks,mfsnoposixlocks
   done
 } >>"$LAB/log/moose" 2>&1
