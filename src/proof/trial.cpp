@@ -120,7 +120,7 @@ class Trial final : public Experiment {
   }
 
   void on_reply(MasterIndex /*master*/, const PhaseReply& reply) override {
-    if (reply.longest_round >= kShortestStall) stall_ = reply.longest_round;
+    if (reply.longest_round >= stall_.value_or(kShortestStall)) stall_ = reply.longest_round;
   }
 
   void before_phase(Now now) override {
