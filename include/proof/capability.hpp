@@ -49,13 +49,18 @@ struct CheckResult {
 
 inline constexpr std::size_t kMaxMountCharacters = 4096;
 
-/// The mount that holds DIR. Its options explain a result; they never decide one.
+/// The mount that holds DIR. Its options explain a result. They never make a claim hold or fail.
 struct Mount {
   std::string type{};  ///< As in the mount table: "nfs4", "fuse.glusterfs". Empty if it is not listed.
   std::string source{};
   std::string options{};  ///< The mount's, then the superblock's, joined by commas.
   std::string point{};
   std::uint64_t device = 0;  ///< DIR's st_dev, which means something under one kernel only.
+
+  [[nodiscard]] bool has_option(std::string_view option) const {
+    return ("," + options + ",").find("," + std::string(option) + ",") != std::string::npos;
+  }
+  [[nodiscard]] bool is_nfs3() const { return type == "nfs" && has_option("vers=3"); }
 
   bool operator==(const Mount&) const = default;
   auto fields() { return std::tie(type, source, options, point, device); }

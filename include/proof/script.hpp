@@ -43,6 +43,8 @@ struct Script {
   /// is repeated on a quick mount, and so must end with the files as it found them.
   std::vector<Turn> rally{};
   std::vector<Turn> after_a_pause{};
+  /// Whether the rally meets the fault of NFS 3 depends on the hosts' load, so there the claim never holds.
+  bool can_hold_on_nfs3 = true;
   /// Both sides repeat it at once. No host is in two races at a time, and renewals have none.
   std::vector<Turn> race{};
   Pacing pacing{};

@@ -139,26 +139,27 @@ Script close_to_open_script() {
   const auto measure = [](const std::string& size) {
     return std::vector<Op>{{kOpen}, {kSize, kData, size}, {kClose}};
   };
-  Script script{.turns =
-                    {
-                        {0, kNeighbour, "rewritten", read("old"), stale},
-                        {0, kNeighbour, "grown", read("old"), stale},
-                        {0, kNeighbour, "measured", measure("3"), stale},
-                        {0, kNeighbour, "log", append("1")},
-                        {1, kOwner, "rewritten", write("new")},
-                        {1, kOwner, "grown", write("longer")},
-                        {1, kOwner, "measured", write("longer")},
-                        {1, kOwner, "log", append("2")},
-                        {2, kNeighbour, "rewritten", read("new"), stale},
-                        {2, kNeighbour, "grown", read("longer"), stale},
-                        {2, kNeighbour, "measured", measure("6"), stale},
-                        {2, kNeighbour, "log", append("3")},
-                        {2, kNeighbour, "log", read("old123"),
-                         "{0} and {1} opened a file in turn to append to it, and a record was lost"},
-                    },
-                .rally = quick_handovers("rewritten", "new", stale),
-                .after_a_pause = {{0, kNeighbour, "resting", write("new")},
-                                  {1, kOwner, "resting", read("new"), stale}}};
+  Script script{
+      .turns =
+          {
+              {0, kNeighbour, "rewritten", read("old"), stale},
+              {0, kNeighbour, "grown", read("old"), stale},
+              {0, kNeighbour, "measured", measure("3"), stale},
+              {0, kNeighbour, "log", append("1")},
+              {1, kOwner, "rewritten", write("new")},
+              {1, kOwner, "grown", write("longer")},
+              {1, kOwner, "measured", write("longer")},
+              {1, kOwner, "log", append("2")},
+              {2, kNeighbour, "rewritten", read("new"), stale},
+              {2, kNeighbour, "grown", read("longer"), stale},
+              {2, kNeighbour, "measured", measure("6"), stale},
+              {2, kNeighbour, "log", append("3")},
+              {2, kNeighbour, "log", read("old123"),
+               "{0} and {1} opened a file in turn to append to it, and a record was lost"},
+          },
+      .rally = quick_handovers("rewritten", "new", stale),
+      .after_a_pause = {{0, kNeighbour, "resting", write("new")}, {1, kOwner, "resting", read("new"), stale}},
+      .can_hold_on_nfs3 = false};
   for (const std::string_view file : {"rewritten", "grown", "measured", "log", "resting"})
     script.preparation.push_back({0, kOwner, file, create_with("old")});
   return script;

@@ -73,6 +73,7 @@ class Trial final : public Experiment {
 
   void report() override {
     if (errors_.empty() && part_ != Part::kOver) return;  // A stop has cut it short.
+    if (errors_.empty()) withhold_pass_on_nfs3();
     if (errors_.empty() && !conclusive()) {
       errors_.push_back(about_claim({.stage = context_.renewal() ? Stage::kRenewal : Stage::kStartup,
                                      .category = Category::kTimeout,
@@ -315,6 +316,17 @@ class Trial final : public Experiment {
     if (!blamed_.insert(error.rank).second) return;
     errors_.push_back(about_claim(std::move(error)));
     if (required_) context_.evidence.add(errors_.back());
+  }
+
+  void withhold_pass_on_nfs3() {
+    if (script_.can_hold_on_nfs3) return;
+    for (const MasterIndex master : team_) {
+      const Member& member = context_.masters[master];
+      if (!member.capability || !member.capability->mount.is_nfs3()) continue;
+      add(blame(
+          member, context_.generation, Category::kTimeout,
+          describe(member) + " uses NFS 3, whose cache can miss a rewrite that is quicker than the trial's"));
+    }
   }
 
   [[nodiscard]] Error about_claim(Error error) const {

@@ -18,8 +18,7 @@ std::string_view type_of(const Mount& mount) {
 
 bool fits(const Remedy& remedy, const Mount& mount) {
   if (!type_of(mount).starts_with(remedy.type)) return false;
-  return remedy.option.empty() ||
-         fmt::format(",{},", mount.options).find(fmt::format(",{},", remedy.option)) != std::string::npos;
+  return remedy.option.empty() || mount.has_option(remedy.option);
 }
 
 template <typename Test>
@@ -82,6 +81,8 @@ bool Situation::has_errno(int number) const {
 bool Situation::is_on(std::string_view type) const {
   return std::ranges::any_of(mounts_, [&](const Mount* mount) { return type_of(*mount).starts_with(type); });
 }
+
+bool Situation::is_on_nfs3() const { return std::ranges::any_of(mounts_, &Mount::is_nfs3); }
 
 std::string Situation::say(std::string_view cure) const { return say(cure, hosts_); }
 

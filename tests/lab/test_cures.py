@@ -93,6 +93,15 @@ def test_a_guarantee_holds_on_the_mount_that_has_its_cure(check, lab, mount, gua
     check(lab.mkdir(MOUNTS[cured].path), "--require", guarantee).finish(0)
 
 
+@on_mounts("nfs3")
+def test_close_to_open_never_holds_on_nfs_3_and_does_on_nfs_4(check, lab, mount):
+    cause = check(lab.mkdir(mount.path), "--require", "close-to-open").finish(65)["errors"][0]
+    # It fails if the hosts are quick enough to meet the fault, and is undecided if not.
+    assert cause["category"] == "broken_guarantee" or "uses NFS 3" in cause["detail"], cause
+    assert "vers=4.2" in cause["hint"]
+    check(lab.mkdir(MOUNTS["nfs4"].path), "--require", "close-to-open").finish(0)
+
+
 @pytest.mark.long
 @pytest.mark.parametrize("guarantee", ["fresh-data", "close-to-open", "atomic-rename"])
 @on_mounts("gluster")
@@ -126,7 +135,9 @@ def test_stale_data_on_the_kernels_ceph_client_is_cured_by_ceph_fuse(launch, che
 @pytest.mark.parametrize("mount", [MOUNTS["ceph"].param(), MOUNTS["kceph"].param(marks=LONG)])
 def test_an_evicted_ceph_client_loses_its_locks_until_it_remounts(launch, check, lab, mount):
     folder, evicted = lab.mkdir(mount.path), lab.hosts[1]
-    job = launch(folder, "--interval", 3, *PATIENT, lab=lab, hosts=lab.hosts[:2])
+    # Evicting takes seconds, and must be over before the renewal. In its midst, the EACCES that the kernel's
+    # client then gives for a free lock would be the first fault, and is `unsupported`.
+    job = launch(folder, "--interval", 15, *PATIENT, lab=lab, hosts=lab.hosts[:2])
     job.wait_generation(0)
     try:
         lab.evict(evicted, mount.path)

@@ -18,8 +18,10 @@ ProbeReport Client::probe() {
   }
   std::ignore = enter(SystemCall::kOpen, {});
   if (server_.world.traced) trace_.emplace_back("local probe");
-  return judge_probe({.type = "model", .device = server_.scenario.one_mount ? 0 : host_},
-                     std::vector<Result<Done>>(kProbeChecks, Done{}), false);
+  Mount mount = server_.scenario.host_on_nfs3 == host_ ? Mount{.type = "nfs", .options = "rw,vers=3"}
+                                                       : Mount{.type = "model"};
+  mount.device = server_.scenario.one_mount ? 0 : host_;
+  return judge_probe(mount, std::vector<Result<Done>>(kProbeChecks, Done{}), false);
 }
 
 Io<std::string> Client::perform(const ScratchFile& file, const Op& op) {

@@ -87,7 +87,8 @@ struct Scenario {
   std::vector<std::uint32_t> host_of_rank{};
   /// Hosts exclude each other only within a domain. Empty for one domain.
   std::vector<std::uint32_t> domain_of_host{};
-  bool one_mount = false;  ///< The hosts are containers on one client.
+  bool one_mount = false;                       ///< The hosts are containers on one client.
+  std::optional<std::uint32_t> host_on_nfs3{};  ///< Its mount table says so, though its client is sound.
   Pace pace = Pace::kUniform;
   Seconds message_delay{};
   Seconds disk_delay{};

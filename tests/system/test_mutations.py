@@ -73,6 +73,8 @@ MUTATIONS = [
              "kLongestCacheTest{0.9}", "kLongestCacheTest{9}", unit("job", "steps that are too slow*")),
     Mutation("a trial is repeated after a stall", "src/proof/trial.cpp",
              "kShortestStall{20}", "kShortestStall{200}", unit("job", "a trial that has stalled*")),
+    Mutation("close-to-open can hold on NFS 3", "src/proof/data_scripts.cpp",
+             ".can_hold_on_nfs3 = false", ".can_hold_on_nfs3 = true", unit("job", "*on NFS 3*")),
     Mutation("a slow race counts as a stall", "src/proof/participant.cpp",
              "longest_round_, now - running_since_", "longest_round_, now - phase_began_at_",
              unit("job", "a race that is long*")),

@@ -91,6 +91,24 @@ TEST_CASE("steps that are too slow to beat a cache are undecided, whether the mo
   CHECK(proof.data_coherent != true);
 }
 
+TEST_CASE("close-to-open never holds with a host on NFS 3, but can still fail there") {
+  const std::uint32_t host = GENERATE(0U, 1U, 2U);
+  const bool is_broken = GENERATE(false, true);
+  Scenario scenario = requiring(Guarantee::kCloseToOpen);
+  scenario.settings.guarantees.push_back(Guarantee::kExclusiveCreate);
+  scenario.host_on_nfs3 = host;
+  if (is_broken) scenario.faults = {broken(Guarantee::kCloseToOpen, 1U << host)};
+  const JobHistory history = simulate(scenario).history;
+  const Qualification& proof = history.generations.at(0).record;
+  CHECK(history.exit_code == kExitStartup);
+  CHECK(outcome_of({{Guarantee::kCloseToOpen}}, proof.assessments) ==
+        (is_broken ? Outcome::kFails : Outcome::kUndecided));
+  CHECK(outcome_of({{Guarantee::kExclusiveCreate}}, proof.assessments) == Outcome::kHolds);
+  if (is_broken) return;
+  REQUIRE(proof.errors.size() == 1);
+  CHECK(proof.errors[0].rank == Rank(host));
+}
+
 TEST_CASE("a trial that a short stall has slowed down is repeated, and a slow renewal does not end the job") {
   Scenario scenario = requiring(Guarantee::kSharedMmap);
   scenario.settings.jitter = 0;

@@ -184,6 +184,14 @@ TEST_CASE("an option is recommended only for the guarantees that it gives") {
   CHECK(says(hint_on({.type = "fuse.s3fs"}, broken(Guarantee::kCloseToOpen)), "No mount option"));
 }
 
+TEST_CASE("close-to-open that is undecided on NFS 3 is cured by NFS 4, and elsewhere by more time") {
+  const Error undecided = broken(Guarantee::kCloseToOpen, Category::kTimeout);
+  CHECK(says(hint_on({.type = "nfs", .options = "rw,vers=3,hard"}, undecided), "vers=4.2"));
+  for (const Mount& other :
+       {Mount{.type = "nfs", .options = "vers=4.2"}, Mount{.type = "cifs", .options = "vers=3"}})
+    CHECK(says(hint_on(other, undecided), "raise --guarantee-timeout"));
+}
+
 TEST_CASE("a timeout names the flag that set its limit") {
   const Mount nfs{.type = "nfs"};
   Error slow = broken(Guarantee::kFreshData, Category::kTimeout);
