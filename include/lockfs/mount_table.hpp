@@ -17,4 +17,7 @@ std::optional<Mount> find_mount(std::string_view table, std::string_view id);
 /// Uses the descriptor's mount id, which is right even with links, bind mounts or stacked mounts.
 Io<Mount> mount_of(const Descriptor& folder);
 
+/// The type of the file system as statfs gives it, or 0 if that fails.
+std::uint32_t file_system_magic(const Descriptor& folder);
+
 }  // namespace mpid

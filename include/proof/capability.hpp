@@ -51,7 +51,7 @@ inline constexpr std::size_t kMaxMountCharacters = 4096;
 
 /// The mount that holds DIR. Its options explain a result. They never make a claim hold or fail.
 struct Mount {
-  std::string type{};  ///< As in the mount table: "nfs4", "fuse.glusterfs". Empty if it is not listed.
+  std::string type{};  ///< As in the mount table: "nfs4", "fuse.glusterfs". If not listed, "nfs" or empty.
   std::string source{};
   std::string options{};  ///< The mount's, then the superblock's, joined by commas.
   std::string point{};
@@ -60,7 +60,10 @@ struct Mount {
   [[nodiscard]] bool has_option(std::string_view option) const {
     return ("," + options + ",").find("," + std::string(option) + ",") != std::string::npos;
   }
-  [[nodiscard]] bool is_nfs3() const { return type == "nfs" && has_option("vers=3"); }
+  /// NFS that is not known to be of version 4.
+  [[nodiscard]] bool may_be_nfs3() const {
+    return type == "nfs" && ("," + options).find(",vers=4") == std::string::npos;
+  }
 
   bool operator==(const Mount&) const = default;
   auto fields() { return std::tie(type, source, options, point, device); }

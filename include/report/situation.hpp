@@ -32,7 +32,7 @@ class Situation {
   [[nodiscard]] bool has_errno(int number) const;
   /// Whether the error concerns a mount whose type starts so.
   [[nodiscard]] bool is_on(std::string_view type) const;
-  [[nodiscard]] bool is_on_nfs3() const;
+  [[nodiscard]] bool may_be_on_nfs3() const;
 
   /// Fills in {folder}, {word} (the folder as a word for the shell) and {hosts} (those that the error names).
   [[nodiscard]] std::string say(std::string_view cure) const;

@@ -1,6 +1,8 @@
 #include "lockfs/mount_table.hpp"
 
 #include <fmt/core.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 
 #include <algorithm>
 #include <charconv>
@@ -56,10 +58,16 @@ std::optional<Mount> find_mount(std::string_view table, std::string_view id) {
   return std::nullopt;
 }
 
+std::uint32_t file_system_magic(const Descriptor& folder) {
+  struct statfs found {};
+  if (!system_action("statfs", folder.name(), [&] { return ::fstatfs(folder.get(), &found); })) return 0;
+  return static_cast<std::uint32_t>(found.f_type);
+}
+
 Io<Mount> mount_of(const Descriptor& folder) {
   const auto found = status(folder);
   if (!found) return found.error();
-  // The table only explains a result, so a sandbox that hides it must not fail the job.
+  // A sandbox that hides the table must not fail the job.
   const auto about = read_file(fmt::format("/proc/self/fdinfo/{}", folder.get()));
   const auto table = read_file("/proc/self/mountinfo");
   Mount mount;
@@ -69,6 +77,7 @@ Io<Mount> mount_of(const Descriptor& folder) {
       if (line.starts_with(kKey)) mount = find_mount(*table, line.substr(kKey.size())).value_or(Mount{});
     }
   }
+  if (mount.type.empty() && file_system_magic(folder) == NFS_SUPER_MAGIC) mount.type = "nfs";
   mount.device = found->st_dev;
   return mount;
 }

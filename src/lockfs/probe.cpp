@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/vfs.h>
 
 #include <algorithm>
 #include <thread>
@@ -169,9 +168,7 @@ std::vector<Checked> run_checks(const Descriptor& directory, const Descriptor& s
 bool is_on_smb(const Descriptor& folder) {
   constexpr std::uint32_t kCifsMagic = 0xFF534D42;
   constexpr std::uint32_t kSmb2Magic = 0xFE534D42;
-  struct statfs found {};
-  if (!system_action("statfs", folder.name(), [&] { return ::fstatfs(folder.get(), &found); })) return false;
-  const auto magic = static_cast<std::uint32_t>(found.f_type);
+  const std::uint32_t magic = file_system_magic(folder);
   return magic == kCifsMagic || magic == kSmb2Magic;
 }
 

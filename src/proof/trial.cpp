@@ -322,7 +322,7 @@ class Trial final : public Experiment {
     if (script_.can_hold_on_nfs3) return;
     for (const MasterIndex master : team_) {
       const Member& member = context_.masters[master];
-      if (!member.capability || !member.capability->mount.is_nfs3()) continue;
+      if (!member.capability || !member.capability->mount.may_be_nfs3()) continue;
       add(blame(
           member, context_.generation, Category::kTimeout,
           describe(member) + " uses NFS 3, whose cache can miss a rewrite that is quicker than the trial's"));

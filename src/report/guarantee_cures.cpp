@@ -33,7 +33,7 @@ constexpr std::string_view kFuseCaches =
     "direct_io,attr_timeout=0,entry_timeout=0, or its daemon's words for those.";
 constexpr std::string_view kNfsNoCto =
     "NFS is mounted with nocto on {hosts}, so it does not check a file in {folder} when it opens it. Remount "
-    "without it, and prefer vers=4.2.";
+    "without it, and with vers=4.2.";
 
 constexpr auto kForFreshData = std::to_array<Remedy>({
     {"fuse.glusterfs", kGlusterCaches},

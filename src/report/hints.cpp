@@ -38,9 +38,11 @@ std::string slow_guarantee_cure(Guarantee guarantee, const Situation& situation)
 
 std::string timeout_cure(const Situation& situation) {
   const Error& error = situation.error();
-  // No time limit lets it hold there.
-  if (error.guarantee == Guarantee::kCloseToOpen && situation.is_on_nfs3())
-    return guarantee_cure(*error.guarantee, situation);
+  if (error.guarantee == Guarantee::kCloseToOpen && situation.may_be_on_nfs3()) {
+    return situation.say(
+        "No test can show close-to-open on NFS 3. Mount {folder} with vers=4.2 on every host, and let the "
+        "job read /proc/self/mountinfo, which tells the version.");
+  }
   if (error.guarantee) return slow_guarantee_cure(*error.guarantee, situation);
   // A renewal does not repeat the probe, and uses the same words for any failure that a master reports.
   if (error.stage != Stage::kRenewal && error.detail.find("local probe failed") != std::string::npos) {

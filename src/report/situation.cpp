@@ -82,7 +82,7 @@ bool Situation::is_on(std::string_view type) const {
   return std::ranges::any_of(mounts_, [&](const Mount* mount) { return type_of(*mount).starts_with(type); });
 }
 
-bool Situation::is_on_nfs3() const { return std::ranges::any_of(mounts_, &Mount::is_nfs3); }
+bool Situation::may_be_on_nfs3() const { return std::ranges::any_of(mounts_, &Mount::may_be_nfs3); }
 
 std::string Situation::say(std::string_view cure) const { return say(cure, hosts_); }
 

@@ -6,6 +6,7 @@ import uuid
 
 import pytest
 
+from harness import Fault
 from harness.campaign import GraphCampaign
 from harness.mounts import MOUNTS, PATIENT, on_mounts
 from harness.proof import failed_renewal, failed_start
@@ -93,11 +94,19 @@ def test_a_guarantee_holds_on_the_mount_that_has_its_cure(check, lab, mount, gua
     check(lab.mkdir(MOUNTS[cured].path), "--require", guarantee).finish(0)
 
 
+@on_mounts("nfs4")
+def test_nfs_of_unknown_version_is_taken_for_nfs_3(launch, lab, mount):
+    hidden = Fault("fail", calls="open", path="/proc/*/mountinfo")
+    job = launch("check", lab.mkdir(mount.path), "--require", "close-to-open", "--guarantee-timeout", 100,
+                 *PATIENT, lab=lab, hosts=lab.hosts[:2], faults=[hidden])
+    assert "/proc/self/mountinfo" in failed_start(job, "timeout")["hint"]
+
+
 @on_mounts("nfs3")
 def test_close_to_open_never_holds_on_nfs_3_and_does_on_nfs_4(check, lab, mount):
     cause = check(lab.mkdir(mount.path), "--require", "close-to-open").finish(65)["errors"][0]
     # It fails if the hosts are quick enough to meet the fault, and is undecided if not.
-    assert cause["category"] == "broken_guarantee" or "uses NFS 3" in cause["detail"], cause
+    assert cause["category"] == "broken_guarantee" or "NFS 3" in cause["detail"], cause
     assert "vers=4.2" in cause["hint"]
     check(lab.mkdir(MOUNTS["nfs4"].path), "--require", "close-to-open").finish(0)
 
@@ -139,6 +148,8 @@ def test_an_evicted_ceph_client_loses_its_locks_until_it_remounts(launch, check,
     # client then gives for a free lock would be the first fault, and is `unsupported`.
     job = launch(folder, "--interval", 15, *PATIENT, lab=lab, hosts=lab.hosts[:2])
     job.wait_generation(0)
+    # Linux 6.1 can panic after it has unmounted a client that was evicted with unwritten data.
+    lab.on(evicted, "sync", "--file-system", folder)
     try:
         lab.evict(evicted, mount.path)
         assert "remount" in failed_renewal(job, "lock_lost")["hint"]
