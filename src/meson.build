@@ -4,9 +4,9 @@ mpiexec = mpich.get_variable(pkgconfig: 'exec_prefix') / 'bin/mpiexec.hydra'
 layers = [
   ['base', [], [fmt, sodium], ['digest', 'ending', 'ensure', 'guarantee', 'text']],
   ['proof', ['base'], [], [
-    'applications', 'assessment', 'audit', 'census', 'config', 'coordinator', 'data_scripts', 'evidence', 'experiment',
-    'experiments', 'fresh_lock_diagnosis', 'killed_holder', 'litmus', 'lock_scripts', 'name_scripts', 'observation',
-    'participant', 'phase_barrier', 'renewal_schedule', 'ring', 'roll_call', 'task', 'topology', 'trial',
+    'applications', 'assessment', 'audit', 'capability', 'census', 'config', 'coordinator', 'data_scripts', 'evidence',
+    'experiment', 'experiments', 'fresh_lock_diagnosis', 'killed_holder', 'litmus', 'lock_scripts', 'name_scripts',
+    'observation', 'participant', 'phase_barrier', 'renewal_schedule', 'ring', 'roll_call', 'task', 'topology', 'trial',
   ]],
   ['campaign', ['base'], [], [
     'commit_tracker', 'config', 'coordinator', 'dispatcher', 'journal_format', 'master', 'outputs', 'quiescence',

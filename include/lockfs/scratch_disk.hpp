@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 
 #include "lockfs/lock_process.hpp"
 #include "lockfs/probe.hpp"
@@ -17,17 +18,22 @@ class ScratchDisk final : public Disk {
 
   ProbeReport probe() override { return probe_file_system(config_); }
   Io<std::string> perform(const ScratchFile& file, const Op& op) override;
+  void end_request() override { folder_.reset(); }
 
  private:
-  Io<std::string> perform_by_path(const Descriptor& directory, const ScratchFile& file, const Op& op);
+  [[nodiscard]] Io<Done> make_or_remove_scratch(Call call) const;
+  Io<std::string> perform_in_scratch(const ScratchFile& file, const Op& op, int folder_flags);
+  Io<std::string> perform_by_path(const Descriptor& folder, const ScratchFile& file, const Op& op);
   Io<std::string> through_mapping(const Descriptor& descriptor, const ScratchFile& file, const Op& op);
   Io<Done> close(const ScratchFile& file);
-  Io<Done> open(const Descriptor& directory, const ScratchFile& file, int flags);
-  Io<Done> lock_in_child(const Descriptor& directory, const ScratchFile& file, bool brief);
-  [[nodiscard]] std::string path_of(const ScratchFile& file) const { return scratch_ + "/" + file.name(); }
+  Io<Done> open(const Descriptor& folder, const ScratchFile& file, int flags);
+  Io<Done> lock_in_child(const Descriptor& folder, const ScratchFile& file, bool brief);
 
   ProbeConfig config_;
   std::string scratch_;
+  /// The scratch folder. Its path is resolved once for each request, since each part of a path can cost a
+  /// call to the server. Kept for longer, it would lead to the old mount after a remount.
+  std::optional<Descriptor> folder_;
   std::map<ScratchFile, Descriptor> open_;
   std::map<ScratchFile, SharedMapping> mappings_;
   std::map<ScratchFile, std::unique_ptr<LockProcess>> children_;

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/lock_kind.hpp"
+#include "base/time.hpp"
 
 namespace mpid {
 
@@ -64,6 +65,8 @@ struct Mount {
   [[nodiscard]] bool may_be_nfs3() const {
     return type == "nfs" && ("," + options).find(",vers=4") == std::string::npos;
   }
+  /// How long the client may keep a file open after `close`. Only SMB does so for long.
+  [[nodiscard]] Seconds close_deferral() const;
 
   bool operator==(const Mount&) const = default;
   auto fields() { return std::tie(type, source, options, point, device); }

@@ -36,8 +36,8 @@ struct ScratchFile {
 
 enum class Call : std::uint8_t {
   kMakeFolder,    ///< The scratch folder, or a folder in it.
-  kRemoveFolder,  ///< The scratch folder, with all that is in it.
-  /// These three resolve the whole path afresh, and keep the descriptor. A process has at most one for each
+  kRemoveFolder,  ///< The scratch folder with all that is in it, or an empty folder in it.
+  /// These three look the file's name up afresh, and keep the descriptor. A process has at most one for each
   /// file, since closing a second would drop its posix lock.
   kCreate,
   kOpen,
@@ -60,7 +60,7 @@ enum class Call : std::uint8_t {
   kStatDescriptor,  ///< Returns the identity of the open file.
   kRenameTo,        ///< The op's data is the label of the other file.
   kLinkFrom,        ///< Likewise.
-  kRemove,
+  kUnlink,
   kLockInChild,  ///< Starts a child process that opens the file and tries for its lock.
   kKillChild,
 };
@@ -117,6 +117,8 @@ class Disk {
   virtual ProbeReport probe() = 0;
   /// Returns the call's value, which is empty for most calls.
   virtual Io<std::string> perform(const ScratchFile& file, const Op& op) = 0;
+  /// Called after the last op of a request.
+  virtual void end_request() {}
 };
 
 }  // namespace mpid

@@ -42,6 +42,7 @@ struct Script {
   /// Renewals leave these two out. A rally is many more turns, for a fault that shows only now and then. It
   /// is repeated on a quick mount, and so must end with the files as it found them.
   std::vector<Turn> rally{};
+  /// For files that have rested since the preparation. The time of the turns and the rally counts as rest.
   std::vector<Turn> after_a_pause{};
   /// Whether the rally meets the fault of NFS 3 depends on the hosts' load, so there the claim never holds.
   bool can_hold_on_nfs3 = true;

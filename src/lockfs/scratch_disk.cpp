@@ -8,6 +8,8 @@
 namespace mpid {
 namespace {
 
+constexpr int kOnlyResolve = O_PATH | O_DIRECTORY;
+
 Io<std::string> no_value(const Io<Done>& done) {
   return done ? Io<std::string>(std::string()) : done.error();
 }
@@ -50,36 +52,57 @@ Io<std::string> ScratchDisk::perform(const ScratchFile& file, const Op& op) {
     case Call::kCloseAll: children_.clear(), mappings_.clear(), open_.clear(); return std::string();
     default: break;
   }
-  // DIR is resolved for each call: a descriptor that was kept would go on using the old mount after a
-  // remount.
-  const Io<Descriptor> directory = open_file(config_.directory, O_PATH | O_DIRECTORY);
-  return directory ? perform_by_path(*directory, file, op) : directory.error();
+  if (file.purpose == Purpose::kFolder) return no_value(make_or_remove_scratch(op.call));
+  Io<std::string> value = perform_in_scratch(file, op, kOnlyResolve);
+  if (value || value.error().number != ESTALE) return value;
+  // After ESTALE the kernel looks a path up again, but only from the descriptor on. A real open of the folder
+  // asks the server whether that is still there.
+  folder_.reset();
+  return perform_in_scratch(file, op, O_RDONLY | O_DIRECTORY);
 }
 
-Io<std::string> ScratchDisk::perform_by_path(const Descriptor& directory, const ScratchFile& file,
+Io<std::string> ScratchDisk::perform_in_scratch(const ScratchFile& file, const Op& op, int folder_flags) {
+  if (!folder_) {
+    const Io<Descriptor> directory = open_file(config_.directory, kOnlyResolve);
+    Io<Descriptor> opened = directory ? open_file(*directory, scratch_, folder_flags) : directory.error();
+    if (!opened) return opened.error();
+    folder_ = std::move(*opened);
+  }
+  return perform_by_path(*folder_, file, op);
+}
+
+Io<Done> ScratchDisk::make_or_remove_scratch(Call call) const {
+  ensure(call == Call::kMakeFolder || call == Call::kRemoveFolder,
+         "the scratch folder is only made and removed");
+  const Io<Descriptor> directory = open_file(config_.directory, kOnlyResolve);
+  if (!directory) return directory.error();
+  return call == Call::kMakeFolder ? make_folder(*directory, scratch_)
+                                   : remove_scratch_folder(*directory, scratch_);
+}
+
+Io<std::string> ScratchDisk::perform_by_path(const Descriptor& folder, const ScratchFile& file,
                                              const Op& op) {
-  const std::string path = file.purpose == Purpose::kFolder ? scratch_ : path_of(file);
+  const std::string path = file.name();
   switch (op.call) {
-    case Call::kMakeFolder: return no_value(make_folder(directory, path));
-    case Call::kRemoveFolder: return no_value(remove_scratch_folder(directory, path));
+    case Call::kMakeFolder: return no_value(make_folder(folder, path));
+    case Call::kRemoveFolder: return no_value(remove_folder(folder, path));
     // NFS grants an exclusive flock only on a descriptor that is open for writing.
-    case Call::kCreate: return no_value(open(directory, file, O_RDWR | O_CREAT | O_EXCL));
-    case Call::kOpen: return no_value(open(directory, file, O_RDWR));
-    case Call::kOpenToAppend: return no_value(open(directory, file, O_WRONLY | O_APPEND));
+    case Call::kCreate: return no_value(open(folder, file, O_RDWR | O_CREAT | O_EXCL));
+    case Call::kOpen: return no_value(open(folder, file, O_RDWR));
+    case Call::kOpenToAppend: return no_value(open(folder, file, O_WRONLY | O_APPEND));
     case Call::kReadByPath:
     case Call::kReadUncached: {
-      const Io<Descriptor> opened = open_file(directory, path, O_RDONLY | O_NOFOLLOW);
+      const Io<Descriptor> opened = open_file(folder, path, O_RDONLY | O_NOFOLLOW);
       if (opened && op.call == Call::kReadUncached) ::posix_fadvise(opened->get(), 0, 0, POSIX_FADV_DONTNEED);
       return opened ? read_at(*opened, 0, read_limit(op)) : opened.error();
     }
-    case Call::kRenameTo: return no_value(rename(directory, path, directory, path_of(file.sibling(op.data))));
-    case Call::kLinkFrom: return no_value(link(directory, path_of(file.sibling(op.data)), directory, path));
-    case Call::kRemove:
-      return unlink(directory, path) ? std::string() : no_value(remove_folder(directory, path));
-    case Call::kLockInChild: return no_value(lock_in_child(directory, file, op.expect == Expect::kRefusal));
+    case Call::kRenameTo: return no_value(rename(folder, path, folder, file.sibling(op.data).name()));
+    case Call::kLinkFrom: return no_value(link(folder, file.sibling(op.data).name(), folder, path));
+    case Call::kUnlink: return no_value(unlink(folder, path));
+    case Call::kLockInChild: return no_value(lock_in_child(folder, file, op.expect == Expect::kRefusal));
     default: ensure(op.call == Call::kStatPath, "every call is on a descriptor or on a path");
   }
-  return identity(status(directory, path));
+  return identity(status(folder, path));
 }
 
 Io<std::string> ScratchDisk::through_mapping(const Descriptor& descriptor, const ScratchFile& file,
@@ -99,19 +122,19 @@ Io<Done> ScratchDisk::close(const ScratchFile& file) {
   return entry ? entry.mapped().close() : Done{};
 }
 
-Io<Done> ScratchDisk::open(const Descriptor& directory, const ScratchFile& file, int flags) {
-  if (open_.contains(file)) return IoError{"a second open", path_of(file), EALREADY};
-  auto opened = open_file(directory, path_of(file), flags | O_NOFOLLOW);
+Io<Done> ScratchDisk::open(const Descriptor& folder, const ScratchFile& file, int flags) {
+  if (open_.contains(file)) return IoError{"a second open", file.name(), EALREADY};
+  auto opened = open_file(folder, file.name(), flags | O_NOFOLLOW);
   if (!opened) return opened.error();
   open_.emplace(file, std::move(*opened));
   return Done{};
 }
 
-Io<Done> ScratchDisk::lock_in_child(const Descriptor& directory, const ScratchFile& file, bool brief) {
-  auto child = LockProcess::start(directory, path_of(file), file.kind, brief);
+Io<Done> ScratchDisk::lock_in_child(const Descriptor& folder, const ScratchFile& file, bool brief) {
+  auto child = LockProcess::start(folder, file.name(), file.kind, brief);
   const Io<int> attempt = child ? (children_[file] = std::move(*child))->try_lock() : child.error();
   if (!attempt) return attempt.error();
-  return *attempt == 0 ? Io<Done>(Done{}) : IoError{kChildLock, path_of(file), *attempt};
+  return *attempt == 0 ? Io<Done>(Done{}) : IoError{kChildLock, file.name(), *attempt};
 }
 
 }  // namespace mpid

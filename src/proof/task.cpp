@@ -76,6 +76,7 @@ TasksDone run_tasks(const RunTasks& request, Disk& disk) {
   while (done.tasks_run < request.tasks.size() && (done.results.empty() || !done.results.back().fatal())) {
     run_task(request.tasks[done.tasks_run++], disk, done.results);
   }
+  disk.end_request();
   return done;
 }
 

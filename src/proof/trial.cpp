@@ -14,7 +14,7 @@
 namespace mpid {
 namespace {
 
-/// By then a cache of one second has expired, and a deferred close is done.
+/// By then a cache of one second has expired.
 constexpr Seconds kTimeForCaches{1.5};
 /// A round of calls that lasts this long has stalled. A later attempt may be luckier, but an application need
 /// not be: a MooseFS client that stalls also returns stale data.
@@ -68,6 +68,9 @@ class Trial final : public Experiment {
   void time_out(Error timeout) override {
     if (part_ == Part::kSecondInspection)
       timeout.detail += "; a file had looked wrong, and was to be read again";
+    if (part_ == Part::kAfterPause && close_deferral() > Seconds{0})
+      timeout.detail +=
+          fmt::format("; the trial has to outwait SMB's closetimeo of {:g} s", close_deferral().count());
     add(std::move(timeout));
   }
 
@@ -111,11 +114,20 @@ class Trial final : public Experiment {
     return team_[(pair + (side == Side::kOwner ? 0 : 1)) % team_.size()];
   }
 
+  [[nodiscard]] Seconds close_deferral() const {
+    Seconds longest{0};
+    for (const MasterIndex master : team_) {
+      if (const auto& capability = context_.masters[master].capability)
+        longest = std::max(longest, capability->mount.close_deferral());
+    }
+    return longest;
+  }
+
   void on_end_of_table(Now now) override {
     if (part_ == Part::kNone) began_at_ = now.real;
     elapsed_ = now.real - began_at_;
     std::vector<Step> steps;
-    for (turns_.clear(); steps.empty() && part_ != Part::kOver; steps = steps_of_part())
+    for (turns_.clear(); steps.empty() && part_ != Part::kOver; steps = steps_of_part(now))
       part_ = next_part(now);
     follow({claim_.kind.value_or(LockKind::kFlock)}, std::move(steps));
   }
@@ -186,7 +198,7 @@ class Trial final : public Experiment {
     return Part::kPreparation;
   }
 
-  std::vector<Step> steps_of_part() {
+  std::vector<Step> steps_of_part(Now now) {
     std::vector<Step> steps;
     const auto add_turns = [&](const std::vector<Turn>& turns, const Pairs& pairs) {
       for (const Turn& turn : turns) steps.push_back(step_of(turn, pairs));
@@ -198,8 +210,10 @@ class Trial final : public Experiment {
     if (part_ == Part::kAfterPause && in_full) add_turns(script_.after_a_pause, pairs_);
     if (part_ == Part::kRace) return race_steps();
     if (part_ == Part::kInspection || part_ == Part::kSecondInspection) add_turns(script_.inspection, pairs_);
-    if ((part_ == Part::kAfterPause || part_ == Part::kSecondInspection) && !steps.empty())
-      steps.front().pacing.delay = kTimeForCaches;
+    if (part_ == Part::kAfterPause && !steps.empty())
+      steps.front().pacing.delay =
+          std::max(kTimeForCaches + close_deferral() - (now.real - turns_began_at_), Seconds{0});
+    if (part_ == Part::kSecondInspection) steps.front().pacing.delay = kTimeForCaches;
     return part_ == Part::kRemoval ? removal_steps() : steps;
   }
 
@@ -241,24 +255,28 @@ class Trial final : public Experiment {
 
   // Each owner removes its own files, since they are too many for the root in a large job.
   std::vector<Step> removal_steps() {
-    std::set<std::string_view> files;
-    std::set<std::string_view> series;
+    std::map<std::string_view, Call> files;
+    std::map<std::string_view, Call> series;
+    const auto note = [](auto& removals, const Turn& turn) {
+      Call& removal = removals.try_emplace(turn.file, Call::kUnlink).first->second;
+      if (turn.ops.front().call == Call::kMakeFolder) removal = Call::kRemoveFolder;
+    };
     for (const auto* turns : {&script_.preparation, &script_.turns}) {
-      for (const Turn& turn : *turns) files.insert(turn.file);
+      for (const Turn& turn : *turns) note(files, turn);
     }
     for (const Turn& turn : script_.race) {
-      if (has_race() && script_.new_name_each_round) series.insert(turn.file);
+      if (has_race() && script_.new_name_each_round) note(series, turn);
     }
     std::vector<Step> steps;
     const auto step = [&](int phase, Side side, std::string_view file, Call call) {
       return step_of({phase, side, file, {{call, Expect::kAnything}}}, pairs_);
     };
     for (const Side side : {Side::kOwner, Side::kNeighbour}) {
-      for (const std::string_view file : files) steps.push_back(step(0, side, file, Call::kClose));
+      for (const auto& [file, removal] : files) steps.push_back(step(0, side, file, Call::kClose));
     }
-    for (const std::string_view file : files) steps.push_back(step(1, Side::kOwner, file, Call::kRemove));
-    for (const std::string_view file : series)
-      steps.push_back(in_rounds(step(2, Side::kOwner, file, Call::kRemove)));
+    for (const auto& [file, removal] : files) steps.push_back(step(1, Side::kOwner, file, removal));
+    for (const auto& [file, removal] : series)
+      steps.push_back(in_rounds(step(2, Side::kOwner, file, removal)));
     return steps;
   }
 

@@ -81,6 +81,7 @@ def fails_with_cure(check, folder, guarantee, words, *flags):
     guarantee_row("ceph", "fresh-data", "fuse_disable_pagecache = true", "ceph-direct"),
     guarantee_row("smb", "fresh-data", "cache=none,actimeo=0", "smb-none"),
     guarantee_row("smb-loose", "fresh-data", "cache=none,actimeo=0", "smb-none", LONG),
+    guarantee_row("smb-loose", "close-to-open", "cache=none,actimeo=0", "smb-none"),
     guarantee_row("nfs3-nocto", "close-to-open", "with nocto on g[1-2]", "nfs4", LONG),
     guarantee_row("9p-loose", "fresh-data", "cache=none", "9p"),
     guarantee_row("9p-loose", "close-to-open", "cache=none", "9p"),

@@ -60,6 +60,15 @@ def test_clocks_that_jump_days_apart_do_not_disturb_a_job(launch, lab, mount):
     assert job.finish(0)["cluster_lock_verified"]
 
 
+@on_mounts("nfs3", "nfs4")
+def test_a_scratch_folder_that_the_server_removes_is_missing_and_not_stale(launch, lab, mount):
+    folder = lab.mkdir(mount.path)
+    job = launch(folder, "--interval", 3, "--jitter", 0, *PATIENT, lab=lab, hosts=lab.hosts[:2])
+    job.wait_generation(0)
+    lab.on(SERVER, "sh", "-c", f"rm -r /mnt/export/{folder.rpartition('/')[2]}/.symcc-litmus-*")
+    assert {error["category"] for error in job.finish(70)["errors"]} == {"not_shared"}
+
+
 @pytest.mark.xdist_group("nfs-restart")
 def test_a_short_server_restart_is_survived_and_a_server_that_stays_down_times_out(launch, new_lab):
     lab = new_lab(0, "nfs")

@@ -17,7 +17,15 @@ Io<std::string> Client::by_path(const ScratchFile& file, const Op& op) {
     case Call::kOpenToAppend: return open(file, find(file));
     case Call::kReadUncached:
     case Call::kReadByPath: return read_by_path(file);
-    case Call::kRemove: server_.files.erase({volume(), file}); return std::string();
+    case Call::kRemoveFolder:
+    case Call::kUnlink: {
+      const auto found = server_.files.find({volume(), file});
+      if (found == server_.files.end()) return std::string();
+      if (found->second->is_folder != (op.call == Call::kRemoveFolder))
+        return failed(SystemCall::kOpen, file, found->second->is_folder ? EISDIR : ENOTDIR);
+      server_.files.erase(found);
+      return std::string();
+    }
     case Call::kRenameTo: {
       const auto source = server_.files.extract({volume(), file});
       if (!source) return failed(SystemCall::kOpen, file, ENOENT);
@@ -28,6 +36,7 @@ Io<std::string> Client::by_path(const ScratchFile& file, const Op& op) {
     }
     default: {  // A folder and a link are names like any other.
       const Io<InodePointer> made = create(file);
+      if (made) (*made)->is_folder = op.call == Call::kMakeFolder;
       return made ? Io<std::string>(std::string()) : made.error();
     }
   }

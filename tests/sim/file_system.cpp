@@ -18,8 +18,8 @@ ProbeReport Client::probe() {
   }
   std::ignore = enter(SystemCall::kOpen, {});
   if (server_.world.traced) trace_.emplace_back("local probe");
-  Mount mount = server_.scenario.host_on_nfs3 == host_ ? Mount{.type = "nfs", .options = "rw,vers=3"}
-                                                       : Mount{.type = "model"};
+  const auto& listed = server_.scenario.mount_of_host;
+  Mount mount = listed.contains(host_) ? listed.at(host_) : Mount{.type = "model"};
   mount.device = server_.scenario.one_mount ? 0 : host_;
   return judge_probe(mount, std::vector<Result<Done>>(kProbeChecks, Done{}), false);
 }

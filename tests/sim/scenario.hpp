@@ -1,11 +1,13 @@
 // One simulated job: its hosts, its settings, and all that happens to it.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
 
 #include "job/settings.hpp"
+#include "proof/capability.hpp"
 #include "sim/dice.hpp"
 
 namespace mpid::sim {
@@ -87,8 +89,8 @@ struct Scenario {
   std::vector<std::uint32_t> host_of_rank{};
   /// Hosts exclude each other only within a domain. Empty for one domain.
   std::vector<std::uint32_t> domain_of_host{};
-  bool one_mount = false;                       ///< The hosts are containers on one client.
-  std::optional<std::uint32_t> host_on_nfs3{};  ///< Its mount table says so, though its client is sound.
+  bool one_mount = false;                          ///< The hosts are containers on one client.
+  std::map<std::uint32_t, Mount> mount_of_host{};  ///< Only in the mount table: the client stays sound.
   Pace pace = Pace::kUniform;
   Seconds message_delay{};
   Seconds disk_delay{};

@@ -96,7 +96,7 @@ TEST_CASE("close-to-open never holds with a host on NFS 3, but can still fail th
   const bool is_broken = GENERATE(false, true);
   Scenario scenario = requiring(Guarantee::kCloseToOpen);
   scenario.settings.guarantees.push_back(Guarantee::kExclusiveCreate);
-  scenario.host_on_nfs3 = host;
+  scenario.mount_of_host[host] = {.type = "nfs", .options = "rw,vers=3"};
   if (is_broken) scenario.faults = {broken(Guarantee::kCloseToOpen, 1U << host)};
   const JobHistory history = simulate(scenario).history;
   const Qualification& proof = history.generations.at(0).record;
@@ -107,6 +107,32 @@ TEST_CASE("close-to-open never holds with a host on NFS 3, but can still fail th
   if (is_broken) return;
   REQUIRE(proof.errors.size() == 1);
   CHECK(proof.errors[0].rank == Rank(host));
+}
+
+TEST_CASE("close-to-open outwaits the deferred closes of any host on SMB, or is undecided") {
+  const std::uint32_t host = GENERATE(0U, 1U, 2U);
+  Scenario scenario = requiring(Guarantee::kCloseToOpen);
+  scenario.pace = Pace::kFixed;
+  scenario.settings.guarantee_timeout = Seconds{20};
+  const auto assessment_with = [&](const Mount& mount) {
+    scenario.mount_of_host[host] = mount;
+    const std::vector<Assessment> all = simulate(scenario).history.generations.at(0).record.assessments;
+    const auto found = std::ranges::find(all, Claim{Guarantee::kCloseToOpen}, &Assessment::claim);
+    REQUIRE(found != all.end());
+    return *found;
+  };
+  for (const auto& [mount, rest] : {std::pair{Mount{.type = "ceph"}, 1.5},
+                                    {{.type = "cifs", .options = "rw,actimeo=1,closetimeo=1"}, 2.5},
+                                    {{.type = "smb3", .options = "rw,closetimeo=12,user=me"}, 13.5},
+                                    {{.type = "cifs", .options = "rw"}, 6.5}}) {
+    const Assessment assessment = assessment_with(mount);
+    CHECK(assessment.outcome == Outcome::kHolds);
+    CHECK(assessment.elapsed >= Seconds{rest});
+    CHECK(assessment.elapsed < Seconds{rest + 1});
+  }
+  const Assessment too_long = assessment_with({.type = "cifs", .options = "rw,closetimeo=30"});
+  CHECK(too_long.outcome == Outcome::kUndecided);
+  CHECK(too_long.errors.at(0).detail.ends_with("outwait SMB's closetimeo of 30 s"));
 }
 
 TEST_CASE("a trial that a short stall has slowed down is repeated, and a slow renewal does not end the job") {

@@ -83,6 +83,15 @@ TEST_CASE_METHOD(RealDisk, "a holder notices that its file was replaced, and a c
   CHECK(results(held, same_file).at(0).anomaly == Anomaly::kChanged);
 }
 
+TEST_CASE_METHOD(RealDisk, "each request finds what the folder's path leads to by then") {
+  const ScratchFile file{.purpose = Purpose::kLabelled, .label = "file"};
+  CHECK(results(file, {{Call::kCreate}, {Call::kStatPath}}).empty());
+  const TemporaryFolder elsewhere;
+  std::filesystem::rename(folder.path(), elsewhere.path());
+  std::filesystem::create_directory(folder.path());
+  CHECK(results(file, {{Call::kStatPath}}).at(0).anomaly == Anomaly::kMissing);
+}
+
 TEST_CASE_METHOD(RealDisk, "a second process that cannot get as far as the lock has not been refused it") {
   const OpResult result = results({LockKind::kFlock, Purpose::kRound}, refused_in_child).at(0);
   CHECK(result.anomaly == Anomaly::kFailed);
