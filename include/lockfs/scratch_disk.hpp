@@ -22,7 +22,7 @@ class ScratchDisk final : public Disk {
 
  private:
   [[nodiscard]] Io<Done> make_or_remove_scratch(Call call) const;
-  Io<std::string> perform_in_scratch(const ScratchFile& file, const Op& op, int folder_flags);
+  [[nodiscard]] Io<Descriptor> open_scratch(int flags) const;
   Io<std::string> perform_by_path(const Descriptor& folder, const ScratchFile& file, const Op& op);
   Io<std::string> through_mapping(const Descriptor& descriptor, const ScratchFile& file, const Op& op);
   Io<Done> close(const ScratchFile& file);

@@ -53,22 +53,21 @@ Io<std::string> ScratchDisk::perform(const ScratchFile& file, const Op& op) {
     default: break;
   }
   if (file.purpose == Purpose::kFolder) return no_value(make_or_remove_scratch(op.call));
-  Io<std::string> value = perform_in_scratch(file, op, kOnlyResolve);
-  if (value || value.error().number != ESTALE) return value;
-  // After ESTALE the kernel looks a path up again, but only from the descriptor on. A real open of the folder
-  // asks the server whether that is still there.
-  folder_.reset();
-  return perform_in_scratch(file, op, O_RDONLY | O_DIRECTORY);
-}
-
-Io<std::string> ScratchDisk::perform_in_scratch(const ScratchFile& file, const Op& op, int folder_flags) {
   if (!folder_) {
-    const Io<Descriptor> directory = open_file(config_.directory, kOnlyResolve);
-    Io<Descriptor> opened = directory ? open_file(*directory, scratch_, folder_flags) : directory.error();
+    Io<Descriptor> opened = open_scratch(kOnlyResolve);
     if (!opened) return opened.error();
     folder_ = std::move(*opened);
   }
-  return perform_by_path(*folder_, file, op);
+  Io<std::string> value = perform_by_path(*folder_, file, op);
+  if (value || value.error().number != ESTALE) return value;
+  // A folder that another client has removed is stale too. A real open asks the server whether it is gone.
+  const Io<Descriptor> again = open_scratch(O_RDONLY | O_DIRECTORY);
+  return !again && again.error().number == ENOENT ? again.error() : value;
+}
+
+Io<Descriptor> ScratchDisk::open_scratch(int flags) const {
+  const Io<Descriptor> directory = open_file(config_.directory, kOnlyResolve);
+  return directory ? open_file(*directory, scratch_, flags) : directory.error();
 }
 
 Io<Done> ScratchDisk::make_or_remove_scratch(Call call) const {

@@ -69,8 +69,8 @@ class Trial final : public Experiment {
     if (part_ == Part::kSecondInspection)
       timeout.detail += "; a file had looked wrong, and was to be read again";
     if (part_ == Part::kAfterPause && close_deferral() > Seconds{0})
-      timeout.detail +=
-          fmt::format("; the trial has to outwait SMB's closetimeo of {:g} s", close_deferral().count());
+      timeout.detail += fmt::format("; SMB defers a close for {:g} s here, and the trial must outwait that",
+                                    close_deferral().count());
     add(std::move(timeout));
   }
 

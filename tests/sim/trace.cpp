@@ -99,7 +99,7 @@ std::string_view name(SystemCall call) {
 std::string_view name(Call call) {
   return among(call, "make", "remove", "create", "open", "open to append", "close", "close all files", "lock",
                "shared lock", "unlock", "write", "append", "sync", "read", "size", "open and read",
-               "open and read afresh", "store", "load", "stat", "fstat", "rename", "link", "remove",
+               "open and read afresh", "store", "load", "stat", "fstat", "rename", "link", "unlink",
                "lock in a child", "kill the child");
 }
 

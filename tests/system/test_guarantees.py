@@ -29,6 +29,7 @@ def test_a_local_disk_has_every_guarantee_at_start_up_and_in_renewals(launch, sh
     ("exclusive-create", "ignore", {"calls": "mkdir"}),
     ("exclusive-create", "fail", {"calls": "link", "errno": errno.EPERM}),
     ("atomic-rename", "ignore", {"calls": "write", "skip": 2}),
+    ("atomic-rename", "fail", {"calls": "read", "errno": errno.ESTALE, "times": 1}),
     ("locked-append", "ignore", {"calls": "write"}),
     ("atomic-append", "ignore", {"calls": "write", "skip": 150, "times": 1}),
     ("disjoint-writes", "ignore", {"calls": "write"}),

@@ -122,9 +122,11 @@ TEST_CASE("close-to-open outwaits the deferred closes of any host on SMB, or is 
     return *found;
   };
   for (const auto& [mount, rest] : {std::pair{Mount{.type = "ceph"}, 1.5},
-                                    {{.type = "cifs", .options = "rw,actimeo=1,closetimeo=1"}, 2.5},
+                                    {{.type = "cifs", .options = "rw,actimeo=9,closetimeo=1"}, 2.5},
                                     {{.type = "smb3", .options = "rw,closetimeo=12,user=me"}, 13.5},
-                                    {{.type = "cifs", .options = "rw"}, 6.5}}) {
+                                    {{.type = "cifs", .options = "rw,acdirmax=2,acregmax=4"}, 5.5},
+                                    {{.type = "cifs", .options = "rw,actimeo=7"}, 8.5},
+                                    {{.type = "cifs", .options = "rw"}, 2.5}}) {
     const Assessment assessment = assessment_with(mount);
     CHECK(assessment.outcome == Outcome::kHolds);
     CHECK(assessment.elapsed >= Seconds{rest});
@@ -132,7 +134,8 @@ TEST_CASE("close-to-open outwaits the deferred closes of any host on SMB, or is 
   }
   const Assessment too_long = assessment_with({.type = "cifs", .options = "rw,closetimeo=30"});
   CHECK(too_long.outcome == Outcome::kUndecided);
-  CHECK(too_long.errors.at(0).detail.ends_with("outwait SMB's closetimeo of 30 s"));
+  CHECK(too_long.errors.at(0).detail.ends_with(
+      "SMB defers a close for 30 s here, and the trial must outwait that"));
 }
 
 TEST_CASE("a trial that a short stall has slowed down is repeated, and a slow renewal does not end the job") {
