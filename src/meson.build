@@ -20,7 +20,7 @@ layers = [
     'hints', 'job_state', 'lock_table', 'suspect_host', 'record_json', 'record_stream', 'reporter', 'schedule_view',
     'start_summary', 'status_export', 'status_text', 'wording',
   ]],
-  ['guard', ['job', 'report'], [], ['core', 'daemon']],
+  ['guard', ['job', 'report'], [], ['core', 'daemon', 'launch']],
   ['os', ['base'], [threads], [
     'blocking_worker', 'call_trace', 'clock', 'entropy', 'environment', 'file', 'keeper', 'keeper_protocol',
     'record_file', 'spawn', 'supervisor',
@@ -29,7 +29,8 @@ layers = [
   ['store', ['os', 'job'], [], ['corpus', 'folder_store', 'journal', 'seeds', 'state_folder', 'workspace']],
   ['mpi', ['os', 'job'], [], ['bootstrap', 'launcher', 'transport', 'version']],
   ['runtime', ['mpi', 'lockfs', 'store', 'guard'], [spdlog], [
-    'disk_workers', 'guard_loop', 'inbox', 'log', 'rank_loop', 'rank_main', 'recorder', 'runner', 'store_workers',
+    'disk_workers', 'guard_loop', 'guard_start', 'inbox', 'log', 'rank_loop', 'rank_main', 'recorder', 'runner',
+    'store_workers',
   ]],
   # Only main.cpp uses runtime, so the tests of cli and the reference pages build without the daemon.
   ['cli', ['report', 'os'], [spdlog], [

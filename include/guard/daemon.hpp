@@ -1,20 +1,11 @@
 // The `watch` job that guard launches, and what its output and its exit say about the proof.
 #pragma once
 
-#include "base/process.hpp"
 #include "base/result.hpp"
-#include "guard/settings.hpp"
-#include "job/settings.hpp"
+#include "guard/launch.hpp"
 #include "report/start_summary.hpp"
 
 namespace mpid::guard {
-
-/// What the daemon may take to exit: the grace time that it gives its workers, and a little more.
-inline Seconds daemon_grace(const Settings& settings) { return settings.shutdown_grace + Seconds{5}; }
-
-/// `program` is the path of this executable.
-Launch daemon_launch(const Settings& settings, const GuardSettings& guard, const std::string& program,
-                     std::vector<std::string> environment);
 
 /// Such as "exited with status 3".
 std::string describe(const ProcessExit& exit);

@@ -6,16 +6,13 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include <filesystem>
-
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
 #include "guard/core.hpp"
-#include "mpi/launcher.hpp"
 #include "os/record_file.hpp"
 #include "os/supervisor.hpp"
 #include "report/wording.hpp"
-#include "runtime/log.hpp"
+#include "runtime/guard_start.hpp"
 
 namespace mpid {
 namespace {
@@ -56,16 +53,11 @@ class GuardLoop {
   GuardLoop(const Settings& settings, const GuardSettings& guard) : settings_(settings), guard_(guard) {}
 
   [[noreturn]] void run(const std::vector<std::string>& daemon_environment) {
-    // An interactive shell is a step of one task.
-    if (const Launcher launcher = Launcher::detect();
-        launcher.tasks > 1 || launcher.kind == Launcher::Kind::kHydra) {
-      exit({kExitUsage,
-            "start guard from the batch shell, and put the launcher after --, as in `symcc-mpid guard DIR -- "
-            "mpiexec ./application`"});
-    }
+    const Result<Launch> daemon = prepare_daemon(settings_, guard_, daemon_environment, log_);
+    if (!daemon) exit({exit_code(daemon.error()), daemon.error().detail});
     open_records();
     command_ = start_supervisor();
-    launch_daemon(daemon_environment);
+    launch_daemon(*daemon);
     guard::GuardCore core(settings_, guard_, read_clock());
     while (true) {
       for (guard::Event& event : wait(core.next_tick())) {
@@ -93,10 +85,7 @@ class GuardLoop {
     return std::move(*supervisor);
   }
 
-  void launch_daemon(const std::vector<std::string>& environment) {
-    std::error_code error;
-    const std::string program = std::filesystem::read_symlink("/proc/self/exe", error);
-    if (error) exit({kExitStartup, "readlink(/proc/self/exe): " + error.message()});
+  void launch_daemon(const Launch& launch) {
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0) exit({kExitStartup, "pipe: " + errno_text(errno)});
     daemon_output_ = Descriptor(ends[0]);
@@ -109,7 +98,7 @@ class GuardLoop {
     // With a reader that outlives a killed guard, the launcher gets no SIGPIPE and the daemon can clean up.
     const Descriptor spare_reader(dup(ends[0]));
     daemon_ = start_supervisor();
-    daemon_->launch(guard::daemon_launch(settings_, guard_, program, environment));
+    daemon_->launch(launch);
   }
 
   /// Sleeps until something happens or `until` comes, and returns what has happened.

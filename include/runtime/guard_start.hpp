@@ -1,0 +1,14 @@
+// What guard finds out about the place where it was started, before it launches anything.
+#pragma once
+
+#include "base/result.hpp"
+#include "guard/launch.hpp"
+#include "runtime/log.hpp"
+
+namespace mpid {
+
+/// The daemon's launch. An error says why guard cannot start here, and gives its exit code.
+Result<Launch> prepare_daemon(const Settings& settings, const GuardSettings& guard,
+                              const std::vector<std::string>& environment, Log& log);
+
+}  // namespace mpid
