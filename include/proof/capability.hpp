@@ -58,13 +58,14 @@ struct Mount {
   std::string point{};
   std::uint64_t device = 0;  ///< DIR's st_dev, which means something under one kernel only.
 
-  [[nodiscard]] bool has_option(std::string_view option) const {
-    return ("," + options + ",").find("," + std::string(option) + ",") != std::string::npos;
-  }
+  /// The type, under one name for each file system: "cifs" for all SMB, and "fuse.mfs" for all MooseFS.
+  [[nodiscard]] std::string_view kind() const;
+  /// What follows "=" in the first option of that name. Empty for an option without a value.
+  [[nodiscard]] std::optional<std::string_view> option_value(std::string_view name) const;
+  /// `option` is a name, or "name=value".
+  [[nodiscard]] bool has_option(std::string_view option) const;
   /// NFS that is not known to be of version 4.
-  [[nodiscard]] bool may_be_nfs3() const {
-    return type == "nfs" && ("," + options).find(",vers=4") == std::string::npos;
-  }
+  [[nodiscard]] bool may_be_nfs3() const;
   /// How long the client may keep a file open after `close`. Only SMB does so for long.
   [[nodiscard]] Seconds close_deferral() const;
 

@@ -10,14 +10,8 @@
 namespace mpid {
 namespace {
 
-/// MooseFS often mounts as plain "fuse", and then only its source identifies it. SMB has two names.
-std::string_view type_of(const Mount& mount) {
-  if (mount.source.starts_with("mfs#")) return "fuse.mfs";
-  return mount.type == "smb3" ? std::string_view("cifs") : mount.type;
-}
-
 bool fits(const Remedy& remedy, const Mount& mount) {
-  if (!type_of(mount).starts_with(remedy.type)) return false;
+  if (!mount.kind().starts_with(remedy.type)) return false;
   return remedy.option.empty() || mount.has_option(remedy.option);
 }
 
@@ -79,7 +73,7 @@ bool Situation::has_errno(int number) const {
 }
 
 bool Situation::is_on(std::string_view type) const {
-  return std::ranges::any_of(mounts_, [&](const Mount* mount) { return type_of(*mount).starts_with(type); });
+  return std::ranges::any_of(mounts_, [&](const Mount* mount) { return mount->kind().starts_with(type); });
 }
 
 bool Situation::may_be_on_nfs3() const { return std::ranges::any_of(mounts_, &Mount::may_be_nfs3); }

@@ -6,7 +6,7 @@ unit_tests = {
   'job': [sim, ['campaigns', 'cleanup', 'guarantees', 'guarded', 'life_cycle', 'messages', 'traces', 'verdicts']],
   'lockfs': [layer['lockfs'], ['mount_table', 'scratch_disk']],
   'os': [layer['os'], ['blocking_worker', 'supervisor']],
-  'proof': [layer['proof'], ['coordinator', 'observation', 'participant', 'renewal_schedule', 'topology']],
+  'proof': [layer['proof'], ['capability', 'coordinator', 'observation', 'participant', 'renewal_schedule', 'topology']],
   'report': [layer['report'], ['for_people', 'hints', 'record_stream']],
   'runtime': [layer['runtime'], ['campaign_threads', 'recorder']],
   'store': [layer['store'], ['campaign_state', 'seeds']],
