@@ -85,6 +85,24 @@ class Lab:
         """Takes a mount away from one host, even while it is in use. Open files stay open."""
         self.on(host, "umount", "--lazy", "--internal-only", "--no-canonicalize", path)
 
+    @property
+    def hydra_env(self):
+        """Makes a plain mpiexec in this lab, such as guard's, launch as `launch` does."""
+        shell = "net-ssh" if "net-ssh" in self._started else "fake-ssh"
+        return {"HYDRA_LAUNCHER": "ssh", "HYDRA_LAUNCHER_EXEC": str(LAB_BIN / shell)}
+
+    def cut(self, host, other=None):
+        """Drops every packet between `host` and `other`, or by default everyone else, the hub included."""
+        self._script("network", "cut", host, *([other] if other else []))
+
+    def lose(self, percent, host=None):
+        """Drops that share of all packets at random, or of those to and from `host`."""
+        self._script("network", "lose", percent, *([host] if host else []))
+
+    def heal(self):
+        """Ends all cuts and all loss."""
+        self._script("network", "heal")
+
     def evict(self, host, path):
         """Makes Ceph evict one host's client of a mount. To heal it, `unmount` it and call `up`."""
         mds = ["ceph", "daemon", "mds.a", "session"]
