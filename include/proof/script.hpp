@@ -8,6 +8,7 @@
 #include <map>
 
 #include "base/guarantee.hpp"
+#include "proof/capability.hpp"
 #include "proof/task.hpp"
 
 namespace mpid {
@@ -44,8 +45,9 @@ struct Script {
   std::vector<Turn> rally{};
   /// For files that have rested since the preparation. The time of the turns and the rally counts as rest.
   std::vector<Turn> after_a_pause{};
-  /// Whether the rally meets the fault of NFS 3 depends on the hosts' load, so there the claim never holds.
-  bool can_hold_on_nfs3 = true;
+  /// Names a known fault of this mount that the trial may well miss, if it has one. The claim then never
+  /// holds.
+  std::string_view (*rare_fault_of)(const Mount& mount) = nullptr;
   /// Both sides repeat it at once. No host is in two races at a time, and renewals have none.
   std::vector<Turn> race{};
   Pacing pacing{};

@@ -85,6 +85,19 @@ std::vector<Turn> quick_handovers(std::string_view file, const std::string& firs
   return turns;
 }
 
+/// Its client grants a lock on one thread and drops cached data on another, whatever its cache mode. The
+/// second is late in about one handover of twenty thousand.
+std::string_view late_invalidation(const Mount& mount) {
+  return mount.kind() == "fuse.mfs"
+             ? "MooseFS, which now and then grants a lock before it has dropped old data"
+             : "";
+}
+
+/// Whether the rally meets this depends on the hosts' load.
+std::string_view missed_rewrites(const Mount& mount) {
+  return mount.may_be_nfs3() ? "NFS 3, whose cache can miss a rewrite that is quicker than the trial's" : "";
+}
+
 }  // namespace
 
 // A cache that goes by the size misses the change of "rewritten". Its writer has it open all along, since
@@ -109,14 +122,16 @@ Script fresh_data_script() {
   return {.preparation = {{0, kOwner, "rewritten", create_with("old")},
                           {0, kOwner, "rewritten", {{kOpen}}},
                           {0, kOwner, "grown", {{kCreate}, {kClose}}}},
-          .turns = {
-              {0, kNeighbour, "rewritten", read_under_lock("old", {{kOpen}}), stale},
-              {0, kNeighbour, "grown", read_under_lock("", {{kOpen}}), stale},
-              {1, kOwner, "rewritten", {{kLock, kEventualGrant}, write, {kSync}, {kUnlock}}},
-              {1, kOwner, "grown", {{kOpen}, {kLock, kEventualGrant}, write, {kUnlock}}},
-              {2, kNeighbour, "rewritten", read_under_lock("new"), stale},
-              {2, kNeighbour, "grown", read_under_lock("new"), stale},
-          }};
+          .turns =
+              {
+                  {0, kNeighbour, "rewritten", read_under_lock("old", {{kOpen}}), stale},
+                  {0, kNeighbour, "grown", read_under_lock("", {{kOpen}}), stale},
+                  {1, kOwner, "rewritten", {{kLock, kEventualGrant}, write, {kSync}, {kUnlock}}},
+                  {1, kOwner, "grown", {{kOpen}, {kLock, kEventualGrant}, write, {kUnlock}}},
+                  {2, kNeighbour, "rewritten", read_under_lock("new"), stale},
+                  {2, kNeighbour, "grown", read_under_lock("new"), stale},
+              },
+          .rare_fault_of = late_invalidation};
 }
 
 // A cache that goes by the time of the last change, as that of NFS 3 does, misses a second change within one
@@ -159,7 +174,7 @@ Script close_to_open_script() {
           },
       .rally = quick_handovers("rewritten", "new", stale),
       .after_a_pause = {{0, kNeighbour, "resting", write("new")}, {1, kOwner, "resting", read("new"), stale}},
-      .can_hold_on_nfs3 = false};
+      .rare_fault_of = missed_rewrites};
   for (const std::string_view file : {"rewritten", "grown", "measured", "log", "resting"})
     script.preparation.push_back({0, kOwner, file, create_with("old")});
   return script;

@@ -76,7 +76,7 @@ class Trial final : public Experiment {
 
   void report() override {
     if (errors_.empty() && part_ != Part::kOver) return;  // A stop has cut it short.
-    if (errors_.empty()) withhold_pass_on_nfs3();
+    if (errors_.empty()) withhold_pass_for_rare_faults();
     if (errors_.empty() && !conclusive()) {
       errors_.push_back(about_claim({.stage = context_.renewal() ? Stage::kRenewal : Stage::kStartup,
                                      .category = Category::kTimeout,
@@ -336,14 +336,14 @@ class Trial final : public Experiment {
     if (required_) context_.evidence.add(errors_.back());
   }
 
-  void withhold_pass_on_nfs3() {
-    if (script_.can_hold_on_nfs3) return;
+  void withhold_pass_for_rare_faults() {
+    if (script_.rare_fault_of == nullptr) return;
     for (const MasterIndex master : team_) {
       const Member& member = context_.masters[master];
-      if (!member.capability || !member.capability->mount.may_be_nfs3()) continue;
-      add(blame(
-          member, context_.generation, Category::kTimeout,
-          describe(member) + " uses NFS 3, whose cache can miss a rewrite that is quicker than the trial's"));
+      const std::string_view fault = member.capability ? script_.rare_fault_of(member.capability->mount) : "";
+      if (!fault.empty())
+        add(blame(member, context_.generation, Category::kTimeout,
+                  fmt::format("{} uses {}", describe(member), fault)));
     }
   }
 

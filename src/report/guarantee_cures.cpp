@@ -46,7 +46,7 @@ constexpr auto kForFreshData = std::to_array<Remedy>({
     {"nfs",
      "NFS checks its cache of a file in {folder} when the server grants a lock on it. Check that no client "
      "has nolock or local_lock, and that the server does not re-export a mount that caches."},
-    {"fuse.mfs", kMooseCaches},
+    {"fuse.mfs", ""},
     {"fuse.s3fs", ""},
     {"fuse", kFuseCaches},
 });

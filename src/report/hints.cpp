@@ -43,6 +43,8 @@ std::string timeout_cure(const Situation& situation) {
         "No test can show close-to-open on NFS 3. Mount {folder} with vers=4.2 on every host, and let the "
         "job read /proc/self/mountinfo, which tells the version.");
   }
+  if (error.guarantee == Guarantee::kFreshData && situation.is_on("fuse.mfs"))
+    return guarantee_cure(Guarantee::kFreshData, situation);
   if (error.guarantee) return slow_guarantee_cure(*error.guarantee, situation);
   // A renewal does not repeat the probe, and uses the same words for any failure that a master reports.
   if (error.stage != Stage::kRenewal && error.detail.find("local probe failed") != std::string::npos) {

@@ -43,11 +43,14 @@ LOSING = pairs({
     "nfs3-localposix": "sqlite mpi-io",
 })
 
+# These can lose data, but too seldom for a test to show it.
+SELDOM_LOSING = pairs({"moose": "sqlite hdf5"})
+
 # These have never lost data, and the mount's design says that they cannot. The docs list the sound pairs
 # that are left out, since an audit cannot show them to be safe.
 SOUND = pairs({
     "gluster-direct": "sqlite hdf5 filelock lock-file git append-log mpi-io",
-    "moose": "sqlite hdf5 filelock lock-file git",
+    "moose": "filelock lock-file git",
     "ceph-direct": "sqlite hdf5 filelock mpi-io",
     "nfs3 nfs3-localflock": "sqlite",
     "nfs4 ganesha": "sqlite hdf5 filelock lock-file git",
@@ -159,13 +162,11 @@ def test_audit_agrees_with_the_real_application(audit, run_application, mount, a
     print(f"{mount.name} {application}: {'/'.join(verdicts)}; {outcome}")
 
     evidence = f"{outcome}; audit: {[report['guarantees'] for report in reports]}"
-    if outcome.damaged:
+    if outcome.damaged or (mount.name, application) in SELDOM_LOSING:
         assert "safe" not in verdicts, evidence
     if losing:
         assert outcome.damaged, evidence
     if sound:
         assert not outcome.damaged and not outcome.errors and all(outcome.acknowledged), evidence
         assert "safe" in verdicts, evidence
-        # On a busy machine MooseFS drops a cached page a moment late in up to 1% of handovers. Applications
-        # have been too slow to meet that, but an audit that does is right.
-        assert "unsafe" not in verdicts or mount.name == "moose", evidence
+        assert "unsafe" not in verdicts, evidence

@@ -91,17 +91,22 @@ TEST_CASE("steps that are too slow to beat a cache are undecided, whether the mo
   CHECK(proof.data_coherent != true);
 }
 
-TEST_CASE("close-to-open never holds with a host on NFS 3, but can still fail there") {
+TEST_CASE("a guarantee never holds with a host whose mount breaks it rarely, but can still fail there") {
+  const auto [guarantee, mount] = GENERATE(table<Guarantee, Mount>({
+      {Guarantee::kCloseToOpen, Mount{.type = "nfs", .options = "rw,vers=3"}},
+      {Guarantee::kFreshData, Mount{.type = "fuse", .source = "mfs#master:9421"}},
+  }));
   const std::uint32_t host = GENERATE(0U, 1U, 2U);
   const bool is_broken = GENERATE(false, true);
-  Scenario scenario = requiring(Guarantee::kCloseToOpen);
+  Scenario scenario = requiring(guarantee);
+  scenario.settings.locks = {LockKind::kPosix};
   scenario.settings.guarantees.push_back(Guarantee::kExclusiveCreate);
-  scenario.mount_of_host[host] = {.type = "nfs", .options = "rw,vers=3"};
-  if (is_broken) scenario.faults = {broken(Guarantee::kCloseToOpen, 1U << host)};
+  scenario.mount_of_host[host] = mount;
+  if (is_broken) scenario.faults = {broken(guarantee, 1U << host)};
   const JobHistory history = simulate(scenario).history;
   const Qualification& proof = history.generations.at(0).record;
   CHECK(history.exit_code == kExitStartup);
-  CHECK(outcome_of({{Guarantee::kCloseToOpen}}, proof.assessments) ==
+  CHECK(outcome_of(claims_of(guarantee, scenario.settings.locks), proof.assessments) ==
         (is_broken ? Outcome::kFails : Outcome::kUndecided));
   CHECK(outcome_of({{Guarantee::kExclusiveCreate}}, proof.assessments) == Outcome::kHolds);
   if (is_broken) return;

@@ -147,7 +147,6 @@ TEST_CASE("stale data gets the cure of its own mount, and of no other") {
       {"9p", "with cache=none."},
       {"cifs", "cache=none,actimeo=0"},
       {"nfs4", "local_lock"},
-      {"fuse.mfs", "mfscachemode"},
       {"fuse.other", "direct_io"},
       {"unheard-of", "No mount option"},
   };
@@ -182,6 +181,13 @@ TEST_CASE("an option is recommended only for the guarantees that it gives") {
   CHECK(says(hint_on({.type = "nfs", .options = "vers=3"}, broken(Guarantee::kCloseToOpen)), "vers=4.2"));
   CHECK(says(hint_on(nocto, broken(Guarantee::kAtomicAppend)), "No mount option"));
   CHECK(says(hint_on({.type = "fuse.s3fs"}, broken(Guarantee::kCloseToOpen)), "No mount option"));
+}
+
+TEST_CASE("no option and no longer time limit is offered for fresh-data on MooseFS") {
+  const Category category = GENERATE(Category::kStaleData, Category::kTimeout);
+  const std::string hint =
+      hint_on({.type = "fuse.mfs"}, {.category = category, .guarantee = Guarantee::kFreshData});
+  CHECK(hint.starts_with("No mount option is known to give fresh-data"));
 }
 
 TEST_CASE("close-to-open that is undecided on NFS 3 is cured by NFS 4, and elsewhere by more time") {
