@@ -13,24 +13,28 @@ layers = [
     'recovery', 'run', 'shard', 'store', 'target',
   ]],
   ['job', ['proof', 'campaign'], [], [
-    'cleanup', 'exit_cause', 'messages', 'observer', 'rank_core', 'rank_tree', 'roles', 'root', 'workload',
+    'cleanup', 'closing', 'command_lease', 'exit_cause', 'guard_liaison', 'messages', 'observer', 'rank_core',
+    'rank_tree', 'roles', 'root', 'workload',
   ]],
   ['report', ['proof'], [json], [
     'audit_json', 'audit_text', 'findings', 'guarantee_cures', 'guarantee_table', 'json_parts', 'lock_cures', 'situation',
     'hints', 'job_state', 'lock_table', 'suspect_host', 'record_json', 'record_stream', 'reporter', 'schedule_view',
-    'start_summary', 'status_export', 'status_text', 'wording',
+    'guard_news', 'start_summary', 'status_export', 'status_text', 'wording',
   ]],
-  ['guard', ['job', 'report'], [], ['core', 'daemon', 'launch']],
+  ['guard', ['job', 'report'], [], [
+    'launch',
+    'command_processes', 'core', 'daemon', 'outcome', 'signal_relay', 'warden',
+  ]],
   ['os', ['base'], [threads], [
-    'blocking_worker', 'call_trace', 'clock', 'entropy', 'environment', 'file', 'keeper', 'keeper_protocol',
-    'record_file', 'spawn', 'supervisor',
+    'blocking_worker', 'call_trace', 'clock', 'entropy', 'environment', 'file', 'keeper',
+    'command_keeper', 'helper_process', 'process_table', 'record_file', 'signals', 'spawn', 'supervisor',
   ]],
   ['lockfs', ['os', 'proof'], [], ['lock_process', 'mount_table', 'probe', 'scratch_disk', 'shared_mapping']],
   ['store', ['os', 'job'], [], ['corpus', 'folder_store', 'journal', 'seeds', 'state_folder', 'workspace']],
   ['mpi', ['os', 'job'], [], ['bootstrap', 'launcher', 'transport', 'version']],
   ['runtime', ['mpi', 'lockfs', 'store', 'guard'], [spdlog], [
     'disk_workers', 'guard_loop', 'guard_start', 'inbox', 'log', 'rank_loop', 'rank_main', 'recorder', 'runner',
-    'store_workers',
+    'daemon_process', 'store_workers', 'warden_link', 'warden_loop',
   ]],
   # Only main.cpp uses runtime, so the tests of cli and the reference pages build without the daemon.
   ['cli', ['report', 'os'], [spdlog], [

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <tuple>
 #include <vector>
 
@@ -12,18 +13,38 @@
 
 namespace mpid {
 
+/// A keeper's argv[0], and its name in `ps`.
+inline constexpr std::string_view kKeeperName = "symcc-keeper";
+
+constexpr bool stops_a_job(int signal) { return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU; }
+
+/// What survives an exec. Signal N has bit N - 1.
+struct InheritedSignals {
+  std::uint64_t ignored = 0;
+  std::uint64_t blocked = 0;
+
+  static constexpr std::uint64_t bit(int signal) {
+    return std::uint64_t{1} << static_cast<unsigned>(signal - 1);
+  }
+  [[nodiscard]] bool ignores(int signal) const { return (ignored & bit(signal)) != 0; }
+  [[nodiscard]] bool blocks(int signal) const { return (blocked & bit(signal)) != 0; }
+  auto fields() { return std::tie(ignored, blocked); }
+};
+
 struct Launch {
   std::vector<std::string> arguments{};         ///< The first is the program, which is looked for on PATH.
   std::vector<std::string> environment{};       ///< The whole environment, as NAME=value.
   std::string directory{};                      ///< Empty for the caller's.
   std::string input = "/dev/null";              ///< The standard input of an isolated child.
   std::optional<std::uint64_t> memory_limit{};  ///< Bytes of address space for each isolated process.
-  int stop_signal = SIGKILL;
-  Seconds grace{};           ///< From the stop signal to SIGKILL.
+  int stop_signal = SIGKILL;                    ///< Also what the child gets if its keeper dies. 0 for none.
+  Seconds grace{};                              ///< From the stop signal to SIGKILL.
   bool own_session = false;  ///< Keeps signals typed at the terminal away from a shared child.
+  InheritedSignals signals{};
 
   auto fields() {
-    return std::tie(arguments, environment, directory, input, memory_limit, stop_signal, grace, own_session);
+    return std::tie(arguments, environment, directory, input, memory_limit, stop_signal, grace, own_session,
+                    signals);
   }
 };
 
@@ -32,7 +53,7 @@ struct ProcessExit {
     kExited,      ///< `code` is the exit status.
     kSignalled,   ///< `code` is the signal.
     kNotStarted,  ///< `code` is the errno of `failed_call`.
-    kLost,        ///< Someone killed the keeper. The child got its stop signal; how it ended is unknown.
+    kLost,        ///< Someone killed the keeper, so how the child ended is unknown.
   };
   friend constexpr Kind last_of(Kind /*unused*/) { return Kind::kLost; }
 
@@ -45,6 +66,22 @@ struct ProcessExit {
   std::string error_tail{};
 
   auto fields() { return std::tie(kind, code, failed_call, stopped, interrupted, error_head, error_tail); }
+};
+
+struct ProcessId {
+  int number = 0;
+  std::uint64_t started_at = 0;  ///< It tells a process from a later one with its number.
+
+  auto operator<=>(const ProcessId&) const = default;
+};
+
+/// A live process, as /proc shows it.
+struct ProcessFacts {
+  ProcessId id{};
+  int parent = 0;
+  std::string name{};
+  std::string network{};                   ///< Its namespace. Empty for another user's process,
+  std::vector<std::string> environment{};  ///< and so is this.
 };
 
 }  // namespace mpid

@@ -33,6 +33,8 @@ ValueReader log_level();
 ValueReader metrics_file();
 ValueReader launcher();
 ValueReader stop_signal();
+ValueReader on_failure();
+ValueReader guard_link();
 ValueReader cohort_prefix();
 
 }  // namespace mpid::readers

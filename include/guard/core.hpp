@@ -1,4 +1,4 @@
-// The core of `guard`: when the command starts and ends, and whose exit status counts.
+// The core of `guard`: when the command starts and ends, and when guard itself may exit.
 //
 // Guard launches the daemon, a `watch` job, and reads its records. The command runs only while they show that
 // the proof holds.
@@ -7,7 +7,8 @@
 #include <variant>
 
 #include "base/core.hpp"
-#include "guard/daemon.hpp"
+#include "guard/outcome.hpp"
+#include "guard/signal_relay.hpp"
 
 namespace mpid::guard {
 
@@ -19,40 +20,30 @@ struct DaemonOutput {
 struct DaemonExited {
   ProcessExit exit;
 };
+/// Its first process. The warden's CommandGone tells of the others.
 struct CommandExited {
   ProcessExit exit;
 };
-struct SignalCaught {
-  int number = 0;
-  bool from_terminal = false;
-};
-
-enum class Child : std::uint8_t { kCommand, kDaemon };
 
 struct StartCommand {};
-/// Sends the child its stop signal, and SIGKILL to its whole process tree after the grace time.
-struct StopChild {
-  Child child;
+struct SignalCommand {
+  int number = 0;
+  bool only_outside_group = false;  ///< Guard's process group has had it, which the command may have left.
 };
-struct SignalChild {
-  Child child;
+/// Guard is to take a signal's default action, so that a shell sees the job stop.
+struct SuspendGuard {
   int number = 0;
 };
+/// Sends the launcher TERM, and KILL after `daemon_grace`.
+struct TerminateDaemon {};
 /// Whole lines for the metrics file.
 struct AppendRecords {
   std::string lines;
 };
-/// The last action.
-struct GuardExit {
-  int status = kExitFailure;
-  std::string reason;
-  bool from_command = false;  ///< Whether the status is the command's own.
 
-  [[nodiscard]] LogLine last_message() const;
-};
-
-using Event = std::variant<Tick, DaemonOutput, DaemonExited, CommandExited, SignalCaught>;
-using Action = std::variant<StartCommand, StopChild, SignalChild, AppendRecords, LogLine, GuardExit>;
+using Event = std::variant<Tick, DaemonOutput, DaemonExited, CommandExited, CommandGone, SignalCaught>;
+using Action = std::variant<StartCommand, SignalCommand, SuspendGuard, WardenOrder, GuardOrder,
+                            TerminateDaemon, AppendRecords, LogLine, GuardExit>;
 using Actions = std::vector<Action>;
 
 class GuardCore {
@@ -66,34 +57,38 @@ class GuardCore {
 
  private:
   enum class State : std::uint8_t {
+    kNew,
     kAwaitingProof,
     kCommandRunning,
-    kStoppingCommand,
-    kAwaitingDaemon,  ///< It is ending by itself. A signal would make srun kill it before it has its verdict
-                      ///< out.
-    kStoppingDaemon,
+    kEnding,          ///< The command's processes are ended on every host, and then the daemon closes.
+    kAwaitingLeases,  ///< Of the hosts that have not confirmed it.
   };
 
+  void note_signal(int number, Instant now);
+  void relay_signals(Instant now, Actions& out);
   void advance(Instant now, Actions& out);
-  void end_daemon(Instant now, Actions& out);
-  void stop_daemon(Instant now, Actions& out);
-  [[nodiscard]] GuardExit exit_before_start() const;
-  [[nodiscard]] GuardExit exit_after_start() const;
+  void watch_proof(Instant now, Actions& out);
+  void start_command(Instant now, Actions& out);
+  void begin_ending(Instant now, Actions& out);
+  void await_ends(Instant now, Actions& out);
+  [[nodiscard]] Instant terminate_daemon_at() const;
+  [[nodiscard]] Seconds time_for_leases() const;
 
   const Settings& settings_;
-  const std::string& command_;  // Its first word.
+  const GuardSettings& guard_;
   DaemonMonitor daemon_;
-  State state_ = State::kAwaitingProof;
-  Instant deadline_ = kNever;
-  Instant repeat_term_at_ = kNever;
-  bool started_ = false;
+  SignalRelay relay_;
+  Course course_;
+  State state_ = State::kNew;
+  Instant keepalive_at_ = kNever;
+  std::optional<Instant> terminated_at_;  // When guard last got TERM.
   bool asked_to_stop_ = false;
-  std::optional<ProcessExit> command_exit_;
 
-  // How things stood when guard decided to end. The daemon's later records are of the stop that guard causes.
-  std::optional<std::string> lapse_;
-  bool daemon_signalled_ = false;
-  bool bad_launcher_ = false;
+  Instant ending_since_ = kNever;
+  bool daemon_silent_ = false;
+  Instant command_deadline_ = kNever;
+  Instant daemon_deadline_ = kNever;  // Set when it is terminated.
+  Instant leases_over_at_ = kNever;
 };
 
 }  // namespace mpid::guard

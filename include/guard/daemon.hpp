@@ -3,6 +3,7 @@
 
 #include "base/result.hpp"
 #include "guard/launch.hpp"
+#include "proof/records.hpp"
 #include "report/start_summary.hpp"
 
 namespace mpid::guard {
@@ -23,10 +24,24 @@ class DaemonMonitor {
   [[nodiscard]] std::optional<std::string> lapse(Instant now) const;
   /// The same, but only if the records report a failure.
   [[nodiscard]] std::optional<std::string> failure() const;
-  /// Whether the daemon is on its way out by itself.
-  [[nodiscard]] bool ending() const { return failure() || start_.ending; }
+  /// Whether the daemon is on its way out by itself, or gone.
+  [[nodiscard]] bool ending() const { return failure() || news_.ending || start_.ending || exit; }
+  /// Why it is, if it has not failed.
+  [[nodiscard]] std::string ending_text() const;
+  [[nodiscard]] bool has_verdict() const { return start_.ending.has_value(); }
   [[nodiscard]] bool stopped_by_signal() const {
     return start_.ending && start_.ending->stop_reason == "signal";
+  }
+  /// Whether a setting or the launcher is wrong.
+  [[nodiscard]] bool misused() const {
+    return exit_code() == kExitUsage || (exit && exit->kind == ProcessExit::Kind::kNotStarted);
+  }
+  [[nodiscard]] const GuardNews& news() const { return news_; }
+  /// Such as "unproved since 2026-03-01 17:04:09 UTC".
+  [[nodiscard]] std::string unproved_since() const;
+  [[nodiscard]] bool covers_this_host() const { return start_.on_own_host || settings_.rehearse > 0; }
+  [[nodiscard]] bool only_on_this_host() const {
+    return settings_.rehearse > 0 || (start_.on_own_host && start_.hosts == 1);
   }
   /// That of the verdict, if there is one.
   [[nodiscard]] int exit_code() const { return start_.ending ? start_.ending->exit_code : kExitOk; }
@@ -41,6 +56,7 @@ class DaemonMonitor {
   std::string unfinished_line_;
   RecordReader reader_;
   StartSummary start_;
+  GuardNews news_;
   Instant heard_at_;
   Instant proved_at_;
 };

@@ -2,8 +2,11 @@
 #pragma once
 
 #include "base/process.hpp"
+#include "proof/topology.hpp"
 
 namespace mpid {
+
+enum class OnFailure : std::uint8_t { kStop, kWarn };
 
 struct GuardSettings {
   std::vector<std::string> command{};
@@ -11,6 +14,10 @@ struct GuardSettings {
   /// Every setting that was given, since a launcher may drop variables.
   std::vector<std::string> daemon_flags{};
   int stop_signal = SIGTERM;
+  OnFailure on_failure = OnFailure::kStop;
+  std::string mark{};  ///< See GuardLink.
+  Identity host{};     ///< Guard's own.
+  InheritedSignals inherited_signals{};
 };
 
 }  // namespace mpid

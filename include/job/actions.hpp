@@ -61,11 +61,12 @@ struct RankTick {
 };
 
 /// A StopRequest stands for a signal, or for a failure outside the core.
-using RankEvent = std::variant<RankTick, Incoming, StopRequest, Probed, Observation, TasksDone,
-                               campaign::Event, RunFinished, RunnerClosed, VerdictWritten>;
+using RankEvent =
+    std::variant<RankTick, Incoming, StopRequest, Probed, Observation, TasksDone, campaign::Event,
+                 RunFinished, RunnerClosed, VerdictWritten, GuardOrder, CommandGone>;
 using RankAction =
     std::variant<Send<Message>, ObserveAtStart, ObserveAgain, RunTasks, campaign::StoreRequest, OpenRunner,
-                 campaign::Assign, CloseRunner, Record, LogLine, WriteVerdict, ExitPlan>;
+                 campaign::Assign, CloseRunner, Record, LogLine, WriteVerdict, ExitPlan, WardenOrder>;
 using RankActions = std::vector<RankAction>;
 
 }  // namespace mpid

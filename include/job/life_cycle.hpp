@@ -10,7 +10,7 @@ enum class RankState : std::uint8_t {
   kNew,
   kProving,  ///< A master waits for the start-up proof.
   kWorking,
-  kStopRequested,   ///< It has asked the root to end the job. Its work winds down, and the proof goes on.
+  kWindingDown,     ///< The job is about to stop. Its work winds down, and the proof goes on.
   kStopping,        ///< It winds down and closes its files, and its children do the same.
   kAcknowledged,    ///< It has sent its StopAck.
   kCleaningUp,      ///< The root removes the scratch folder.
@@ -23,7 +23,7 @@ enum class Trigger : std::uint8_t {
   kProofNeeded,
   kNoProofNeeded,  ///< On a worker, and under --no-probe.
   kProofPassed,
-  kOwnStopRequest,  ///< A signal, a failure or a limit, on a rank other than the root.
+  kWindDown,  ///< From the parent, or because this rank has asked the root to end the job.
   kStop,
   kWoundDown,     ///< This rank and its children are done, or out of time.
   kAllWoundDown,  ///< The same on the root.
@@ -45,11 +45,11 @@ inline constexpr auto kLifeCycle = std::to_array<Transition>({
     {RankState::kNew,            Trigger::kProofNeeded,    RankState::kProving},
     {RankState::kNew,            Trigger::kNoProofNeeded,  RankState::kWorking},
     {RankState::kProving,        Trigger::kProofPassed,    RankState::kWorking},
-    {RankState::kProving,        Trigger::kOwnStopRequest, RankState::kStopRequested},
+    {RankState::kProving,        Trigger::kWindDown,       RankState::kWindingDown},
     {RankState::kProving,        Trigger::kStop,           RankState::kStopping},
-    {RankState::kWorking,        Trigger::kOwnStopRequest, RankState::kStopRequested},
+    {RankState::kWorking,        Trigger::kWindDown,       RankState::kWindingDown},
     {RankState::kWorking,        Trigger::kStop,           RankState::kStopping},
-    {RankState::kStopRequested,  Trigger::kStop,           RankState::kStopping},
+    {RankState::kWindingDown,    Trigger::kStop,           RankState::kStopping},
     {RankState::kStopping,       Trigger::kWoundDown,      RankState::kAcknowledged},
     {RankState::kStopping,       Trigger::kAllWoundDown,   RankState::kCleaningUp},
     {RankState::kStopping,       Trigger::kRootLost,       RankState::kAborted},

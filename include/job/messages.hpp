@@ -2,6 +2,7 @@
 #pragma once
 
 #include "campaign/messages.hpp"
+#include "job/guard_link.hpp"
 #include "proof/messages.hpp"
 
 namespace mpid {
@@ -10,6 +11,19 @@ struct Keepalive {
   std::optional<WorkCounts> work{};  ///< A master's counts, on their way to the root.
   auto fields() { return std::tie(work); }
 };
+
+/// A master asks the root to let the guarded command go on running on its host.
+struct LeaseRequest {
+  Seconds asked_at{};  ///< By the master's clock.
+  auto fields() { return std::tie(asked_at); }
+};
+struct LeaseGrant {
+  Seconds asked_at{};  ///< That of the request.
+  auto fields() { return std::tie(asked_at); }
+};
+
+/// A planned stop has begun. Work ends, and the ranks stay for the closing proof.
+struct BeginClosing {};
 
 // Shutdown takes three passes over the rank tree: Stop travels down, StopAck up, and Exit down.
 
@@ -38,8 +52,8 @@ struct Exit {
   auto fields() { return std::tie(exit_code); }
 };
 
-using Message =
-    std::variant<ProofRequest, ProofReply, Keepalive, StopRequest, Stop, StopAck, Exit, campaign::Message>;
+using Message = std::variant<ProofRequest, ProofReply, Keepalive, StopRequest, Stop, StopAck, Exit,
+                             campaign::Message, LeaseRequest, LeaseGrant, CommandGone, BeginClosing>;
 
 std::string encode(const Message& message);
 /// Nothing for bytes that are no message.

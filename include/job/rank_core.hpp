@@ -3,6 +3,7 @@
 #pragma once
 
 #include "job/cleanup.hpp"
+#include "job/command_lease.hpp"
 #include "job/life_cycle.hpp"
 #include "job/observer.hpp"
 #include "job/root.hpp"
@@ -42,6 +43,8 @@ class RankCore {
   void observed(Observation seen);
   /// Returns false for a message that this rank should not get from `from`.
   bool receive(Rank from, Message message);
+  bool grant_lease(Rank from, const LeaseRequest& request);
+  void command_gone(const CommandGone& gone);
   void send(Rank to, Message message) { queued_.emplace_back(Send<Message>{to, std::move(message)}); }
   void translate_proof_actions();
   void flush();
@@ -53,6 +56,12 @@ class RankCore {
   /// Returns whether kLifeCycle has a row for it.
   bool fire(Trigger trigger);
   void enter(RankState state);
+  /// The command on this host must have its grace time before this rank aborts the job, and its warden with
+  /// it.
+  [[nodiscard]] bool awaits_warden() const {
+    return command_lease_.outstanding() && now_.running < tree_.own_deadline();
+  }
+  [[nodiscard]] GuardLiaison* liaison() { return root_ ? root_->liaison() : nullptr; }
   [[nodiscard]] StopAck own_ack() const;
   [[nodiscard]] Rank rank() const { return config_.rank; }
 
@@ -63,6 +72,7 @@ class RankCore {
   Participant participant_;
   Workload workload_;
   Observer observer_;
+  CommandLease command_lease_;
   Cleanup cleanup_;
   std::optional<Root> root_;
 

@@ -2,9 +2,9 @@
 // decides that the job ends, and makes the verdict.
 #pragma once
 
+#include "job/closing.hpp"
 #include "job/exit_cause.hpp"
-#include "job/rank_tree.hpp"
-#include "proof/coordinator.hpp"
+#include "job/guard_liaison.hpp"
 
 namespace mpid {
 
@@ -15,16 +15,22 @@ class Root {
 
   /// `own_work` is the root's part of the counts.
   void tick(bool vote_open, const std::optional<WorkCounts>& own_work, Now now, ProofActions& out);
-  /// Returns the Stop that all ranks must get, if they do not know yet or the stop has turned into a failure.
-  std::optional<Stop> request_stop(StopRequest request, Now now, ProofActions& out);
+  /// Returns what all ranks must get: a BeginClosing if the job is to close first, or a Stop if they have had
+  /// none or the stop has turned into a failure.
+  std::optional<Message> request_stop(StopRequest request, Now now, ProofActions& out);
   /// `all` is the sum of all StopAcks.
-  Verdict verdict(const StopAck& all);
+  void write_verdict(const StopAck& all, Instant now, RankActions& out);
 
   ProofCoordinator& coordinator() { return coordinator_; }
+  /// Null unless the job is the daemon of a guard.
+  GuardLiaison* liaison() { return liaison_ ? &*liaison_ : nullptr; }
   [[nodiscard]] Instant next_tick(bool vote_open, Now now) const;
 
  private:
   [[nodiscard]] bool proved() const { return !settings_.probe || coordinator_.passed(); }
+  [[nodiscard]] bool ending() const { return closing_.begun() || cause_.ending(); }
+  [[nodiscard]] bool made_all_generations() const;
+  [[nodiscard]] bool needs_closing() const;
   [[nodiscard]] std::optional<StopReason> limit_reached(RealInstant now) const;
   [[nodiscard]] std::optional<WorkCounts> total_work(std::optional<WorkCounts> own) const;
 
@@ -36,6 +42,8 @@ class Root {
   Seconds progress_period_;
   RealInstant progress_at_;
   ProofCoordinator coordinator_;
+  Closing closing_{settings_, coordinator_};
+  std::optional<GuardLiaison> liaison_;
   ExitCause cause_;
 };
 

@@ -4,6 +4,7 @@
 #include "base/lock_kind.hpp"
 #include "base/log_line.hpp"
 #include "campaign/config.hpp"
+#include "job/guard_link.hpp"
 #include "proof/applications.hpp"
 
 namespace mpid {
@@ -35,6 +36,7 @@ struct Settings {
   LogLevel log_level = LogLevel::kInfo;
   std::uint32_t rehearse = 0;  ///< The number of pretend hosts, or 0.
   CampaignSettings campaign{};
+  std::optional<GuardLink> guard{};  ///< If the job is the daemon of a guard.
 
   [[nodiscard]] std::vector<std::string> folders() const {
     std::vector<std::string> all = further_directories;
@@ -42,12 +44,13 @@ struct Settings {
     return all;
   }
   [[nodiscard]] bool proves_once() const { return command == Command::kCheck || command == Command::kAudit; }
+  [[nodiscard]] bool has_wardens() const { return guard && guard->stop_signal != 0; }
 
   auto fields() {
     return std::tie(command, directory, further_directories, probe, local_probe_timeout, probe_timeout,
                     interval, jitter, max_contenders, locks, require_cross_host, guarantees, applications,
                     guarantee_timeout, epoch, workers_per_master, wall_timeout, max_generations,
-                    shutdown_grace, metrics_file, log_level, rehearse, campaign);
+                    shutdown_grace, metrics_file, log_level, rehearse, campaign, guard);
   }
 };
 

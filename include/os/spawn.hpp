@@ -1,9 +1,7 @@
-// The keeper's system calls for starting a child and for finding the children that it has.
+// The keeper's system calls for starting a child.
 #pragma once
 
 #include <sys/types.h>
-
-#include <vector>
 
 #include "os/supervisor.hpp"
 
@@ -16,8 +14,5 @@ struct SpawnedChild {
 
 /// A shared child joins the process group `owner_group`.
 Io<SpawnedChild> spawn(const Launch& launch, Isolation isolation, pid_t owner_group);
-
-/// The children of this process, adopted ones too. Their ids cannot be reused before it reaps them.
-std::vector<pid_t> children();
 
 }  // namespace mpid::keeper

@@ -5,8 +5,6 @@
 // spares an MPI rank from ever forking.
 #pragma once
 
-#include <sys/types.h>
-
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,6 +12,7 @@
 #include "base/process.hpp"
 #include "base/result.hpp"
 #include "base/time.hpp"
+#include "os/helper_process.hpp"
 
 namespace mpid {
 
@@ -43,13 +42,12 @@ class Supervisor {
   /// How the child ended, once it and all its descendants are gone. None if that takes longer than `timeout`.
   [[nodiscard]] std::optional<ProcessExit> wait(Seconds timeout) const;
   /// Readable when `wait` would return a ProcessExit.
-  [[nodiscard]] int descriptor() const { return socket_; }
+  [[nodiscard]] int descriptor() const { return keeper_.socket.get(); }
 
  private:
-  Supervisor(pid_t keeper, int socket) : keeper_(keeper), socket_(socket) {}
+  explicit Supervisor(HelperProcess keeper) : keeper_(std::move(keeper)) {}
 
-  pid_t keeper_;
-  int socket_;
+  HelperProcess keeper_;
 };
 
 /// This process's environment.
@@ -58,7 +56,7 @@ std::vector<std::string> current_environment();
 /// The same without what ties a process to its MPI launcher, so that a child cannot take itself for a rank.
 std::vector<std::string> environment_without_mpi();
 
-/// The first thing that `main` calls. In a process that was started as a keeper it does not return.
+/// In a process that was started as a keeper it does not return.
 void serve_if_keeper(int argc, char** argv);
 
 }  // namespace mpid

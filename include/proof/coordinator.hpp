@@ -22,11 +22,15 @@ class ProofCoordinator {
   void receive(Rank from, const ProofReply& reply, Now now, ProofActions& out);
   /// `vote_open` says whether a campaign is voting on its end, which puts a renewal off.
   void tick(bool vote_open, Now now, ProofActions& out);
+  void stop_renewing() { renewing_ = false; }
+  /// The one generation outside the schedule. One host has none.
+  void begin_closing_generation(Now now, ProofActions& out);
   /// Starts nothing more. A generation in flight is neither a success nor a failure, unless it has already
   /// found a fault or missed its deadline: a stop must not hide that.
   void halt(bool job_failed, Now now, ProofActions& out);
 
   [[nodiscard]] Instant next_tick(bool vote_open, Now now) const;
+  [[nodiscard]] bool in_flight() const { return current_ != nullptr; }
   /// The last generation that passed.
   [[nodiscard]] std::optional<Generation> passed() const { return passed_; }
   [[nodiscard]] bool verified() const { return verified_; }
@@ -68,6 +72,7 @@ class ProofCoordinator {
   std::unique_ptr<InFlight> current_;
   std::optional<Generation> passed_;
   Digest members_;
+  bool renewing_ = true;
   bool halted_ = false;
   bool verified_ = false;
   bool synthetic_ = config_.rehearsal;

@@ -129,7 +129,8 @@ struct Verdict {
   std::uint64_t dropped_messages = 0;  ///< Old, skipped, forged or malformed ones, over all masters.
   std::vector<MasterSummary> masters{};
   std::optional<WorkCounts> work{};
-  std::vector<Error> errors{};  ///< Root cause first.
+  std::vector<Error> errors{};      ///< Root cause first.
+  bool closing_unfinished = false;  ///< The closing proof ran out of time, so the job's end is unproved.
 
   /// For a failure of the root after the verdict was made, such as that of writing it.
   void add_late_failure(Error error) {
@@ -142,7 +143,26 @@ struct Verdict {
   }
 };
 
-using Record =
-    std::variant<RenewalMetrics, Qualification, Progress, Verdict, GuaranteeResults, AuditStep, FolderAudit>;
+/// What the root tells the guard that has launched it. Each one repeats the last, and adds to it.
+struct GuardNews {
+  bool listening = false;  ///< Guard's orders reach the root.
+  bool ending = false;     ///< The job stops, and the wardens end the command.
+  bool at_guards_order = false;
+
+  bool ended = false;                          ///< The rest is known, and the verdict follows.
+  bool closed = false;                         ///< The closing proof has passed.
+  bool signalled = false;                      ///< A warden found processes of the command to end.
+  std::vector<std::string> surviving_hosts{};  ///< On these some have outlived KILL.
+  std::vector<std::string> silent_hosts{};     ///< These have not answered,
+  Seconds lease_left{};                        ///< and their wardens need this much longer at most.
+
+  auto fields() {
+    return std::tie(listening, ending, at_guards_order, ended, closed, signalled, surviving_hosts,
+                    silent_hosts, lease_left);
+  }
+};
+
+using Record = std::variant<RenewalMetrics, Qualification, Progress, Verdict, GuaranteeResults, AuditStep,
+                            FolderAudit, GuardNews>;
 
 }  // namespace mpid

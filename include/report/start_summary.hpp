@@ -46,6 +46,7 @@ struct StartSummary {
   std::string directory{};
   std::string batch_job_id{};
   std::uint64_t hosts = 0;
+  bool on_own_host = false;  ///< It has a rank on the host that the reader was made with.
   Seconds last_heard_at{};
   std::optional<Seconds> last_proved_at{};
   std::optional<Generation> generation{};  ///< The last one that passed.
@@ -65,8 +66,14 @@ struct StartSummary {
 /// Longer lines are skipped. Start-up writes about a kilobyte for each host.
 inline constexpr std::size_t kLongestRecord = std::size_t{32} << 20U;
 
+/// A processor name and a boot id.
+using HostKey = std::pair<std::string, std::string>;
+
 class RecordReader {
  public:
+  explicit RecordReader(HostKey own_host) : own_host_(std::move(own_host)) {}
+  RecordReader() = default;
+
   /// A line without a complete record is skipped.
   void read(std::string_view line);
 
@@ -78,6 +85,7 @@ class RecordReader {
  private:
   void take_record(const nlohmann::json& record);
 
+  HostKey own_host_;
   std::optional<StartSummary> start_;
   std::deque<std::string> earlier_ids_;
   std::uint64_t damaged_ = 0;

@@ -19,6 +19,9 @@ std::string printable(std::string_view text);
 /// Three significant digits in a fitting unit: "4.21 ms", "63.5 s", "12 min 5 s", "3 h 20 min".
 std::string duration_text(Seconds duration);
 
+/// "2026-03-01 17:04:09 UTC".
+std::string utc_text(Seconds since_1970);
+
 /// "1 host", "3 hosts".
 std::string counted(std::uint64_t count, std::string_view noun);
 

@@ -7,7 +7,7 @@
 namespace mpid {
 
 /// Call it before any thread exists. It exits without waiting for its threads, since one may be stuck.
-[[noreturn]] void run_guard(const Settings& settings, const GuardSettings& guard,
+[[noreturn]] void run_guard(const Settings& settings, GuardSettings guard,
                             const std::vector<std::string>& daemon_environment);
 
 }  // namespace mpid

@@ -8,10 +8,11 @@
 #include "runtime/recorder.hpp"
 #include "runtime/runner.hpp"
 #include "runtime/store_workers.hpp"
+#include "runtime/warden_link.hpp"
 
 namespace mpid {
 
-/// Makes TERM and INT wait for the loop, and USR1 and PIPE do nothing. Call it before any thread exists.
+/// Makes TERM, INT and HUP wait for the loop, and USR1 and PIPE do nothing. Call it before any thread exists.
 void hold_signals();
 
 class RankLoop {
@@ -25,6 +26,8 @@ class RankLoop {
  private:
   /// Returns whether more messages may be waiting.
   bool take_events();
+  void take_warden_reports();
+  void take_guard_orders();
   void handle(RankEvent event);
   /// Returns the answer, if there is one at once.
   std::optional<RankEvent> perform(RankAction action);
@@ -42,6 +45,8 @@ class RankLoop {
   bool awaits_disk_ = false;
   std::optional<StoreWorkers> store_;
   std::optional<Runner> runner_;
+  std::optional<WardenLink> warden_;
+  int guard_orders_;  // -1 if there are none.
 };
 
 }  // namespace mpid

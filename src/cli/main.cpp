@@ -1,3 +1,4 @@
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -9,9 +10,11 @@
 #include "cli/console.hpp"
 #include "cli/help.hpp"
 #include "mpi/version.hpp"
+#include "os/signals.hpp"
 #include "os/supervisor.hpp"
 #include "runtime/guard_loop.hpp"
 #include "runtime/rank_main.hpp"
+#include "runtime/warden_link.hpp"
 
 namespace mpid {
 namespace {
@@ -32,6 +35,11 @@ int dispatch(const Request& request) {
                         kExitOk);
   }
   const Verb verb = request.verb.value_or(Verb::kWatch);
+  // A stream that the caller has closed must not be taken by one of our own descriptors, or MPI's.
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if ((verb == Verb::kGuard || request.settings.guard) && ::fcntl(stream, F_GETFD) < 0)
+      ::open("/dev/null", O_RDWR);
+  }
   if (verb == Verb::kWatch || verb == Verb::kCheck || verb == Verb::kAudit || verb == Verb::kRun) {
     // A rank starts even after a usage error, since only rank 0's settings count and only it reports.
     run_rank({.settings = request.settings,
@@ -47,8 +55,12 @@ int dispatch(const Request& request) {
     print_error(*request.problem);
     return kExitUsage;
   }
-  if (verb == Verb::kGuard)
-    run_guard(request.settings, request.guard, without_settings(current_environment()));
+  if (verb == Verb::kGuard) {
+    std::vector<std::string> daemon_environment = without_settings(current_environment());
+    if (wants_colour(STDERR_FILENO))
+      daemon_environment.emplace_back("CLICOLOR_FORCE=1");  // It writes to a pipe.
+    run_guard(request.settings, request.guard, daemon_environment);
+  }
   return verb == Verb::kStatus ? show_status(request) : show_schedule(request);
 }
 
@@ -56,6 +68,9 @@ int dispatch(const Request& request) {
 }  // namespace mpid
 
 int main(int argc, char** argv) {
+  mpid::restore_inherited_hangup();
+  mpid::serve_if_command_keeper(argc, argv);
   mpid::serve_if_keeper(argc, argv);
+  mpid::serve_if_warden(argc, argv);
   return mpid::dispatch(mpid::read_request({argv + 1, argv + argc}, mpid::current_environment()));
 }

@@ -253,6 +253,22 @@ std::vector<Setting> guard_settings() {
        .default_value = "TERM",
        .meaning = "What COMMAND gets when the proof is lost. KILL follows after --shutdown-grace.",
        .reader = readers::stop_signal()},
+      {.flag = "--on-failure",
+       .value = "ACTION",
+       .default_value = "stop",
+       .meaning =
+           "With `warn`, a failed proof is only reported: COMMAND runs all the same, and its status counts.",
+       .reader = readers::on_failure()},
+  };
+}
+
+std::vector<Setting> daemon_settings() {
+  return {
+      {.flag = kGuardLinkFlag,
+       .value = "TEXT",
+       .unset = "none",
+       .meaning = "`guard` gives this to the daemon that it launches. It is of no other use.",
+       .reader = readers::guard_link()},
   };
 }
 
@@ -331,6 +347,7 @@ const std::vector<SettingGroup>& settings_table() {
       {"Job", {kWatch, kCheck, kAudit, kRun, kGuard}, job_settings()},
       {"Campaign", {kRun}, campaign_settings()},
       {"Guard", {kGuard}, guard_settings()},
+      {"Daemon", {kWatch}, daemon_settings()},
       {"Status", {kStatus}, status_settings()},
       {"Cohort", {kSchedule}, cohort_settings()},
       {"Output", {kAudit, kStatus, kSchedule}, output_settings()},

@@ -165,6 +165,25 @@ ValueReader stop_signal() {
                       [](Request& request, int value) { request.guard.stop_signal = value; });
 }
 
+ValueReader on_failure() {
+  return {"stop or warn", [](std::string_view text, Request& request) {
+            const std::string word = normalized(text);
+            if (word != "stop" && word != "warn") return false;
+            request.guard.on_failure = word == "warn" ? OnFailure::kWarn : OnFailure::kStop;
+            return true;
+          }};
+}
+
+ValueReader guard_link() {
+  return {"a mark and a signal", [](std::string_view text, Request& request) {
+            const std::vector<std::string> items = list_items(text);
+            if (items.size() != 2) return false;
+            const std::optional<int> signal = items[1] == "0" ? 0 : parse_signal(items[1]);
+            if (signal) request.settings.guard = GuardLink{items[0], *signal};
+            return signal.has_value();
+          }};
+}
+
 ValueReader cohort_prefix() {
   const auto read = [](std::string_view text, Request& request) {
     request.cohort.prefix = text;

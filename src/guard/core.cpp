@@ -3,32 +3,24 @@
 #include <fmt/core.h>
 
 #include "base/overloaded.hpp"
-#include "report/wording.hpp"
+#include "job/closing.hpp"
+#include "job/command_lease.hpp"
+#include "job/guard_liaison.hpp"
 
 namespace mpid::guard {
 namespace {
 
 /// What a process tree may take to vanish after SIGKILL. One that is stuck in the kernel never does.
 constexpr Seconds kKillAllowance{10};
-/// mpiexec loses a TERM that comes before its ranks have started, and a repeated one does no harm.
-constexpr Seconds kTermPeriod{1};
+/// After that, a root that has never answered is taken not to get guard's orders.
+constexpr Seconds kWaitForAnswer{2};
 
-/// As a shell gives it.
-int shell_status(const ProcessExit& exit) {
-  if (exit.kind == ProcessExit::Kind::kNotStarted) return exit.code == ENOENT ? 127 : 126;
-  return exit.kind == ProcessExit::Kind::kSignalled ? 128 + exit.code : exit.code;
-}
+bool stops_a_rank(int number) { return number == SIGTERM || number == SIGINT || number == SIGHUP; }
 
 }  // namespace
 
-LogLine GuardExit::last_message() const {
-  return {status == kExitOk ? LogLevel::kInfo : LogLevel::kError,
-          fmt::format("{}; exit {} is {}", reason, status,
-                      from_command ? "the command's own" : "guard's, not the command's")};
-}
-
 GuardCore::GuardCore(const Settings& settings, const GuardSettings& guard, Now now)
-    : settings_(settings), command_(guard.command.front()), daemon_(settings, guard, now.running) {}
+    : settings_(settings), guard_(guard), daemon_(settings, guard, now.running) {}
 
 Actions GuardCore::handle(Event event, Now now) {
   Actions out;
@@ -40,16 +32,18 @@ Actions GuardCore::handle(Event event, Now now) {
                  },
                  [&](DaemonExited& daemon) { daemon_.exit = std::move(daemon.exit); },
                  [&](CommandExited& command) {
-                   ensure(started_ && !command_exit_, "the command exits once, after it has started");
-                   command_exit_ = std::move(command.exit);
+                   ensure(course_.started && !course_.exit, "the command exits once, after it has started");
+                   course_.exit = std::move(command.exit);
                  },
-                 // A signal is the command's business, and the proof goes on while the command winds down.
+                 [&](const CommandGone& gone) {
+                   course_.gone_here = true;
+                   if (!gone.lapsed) return;
+                   course_.lapse = "guard did not run for too long, and its host has no rank";
+                   course_.ended = gone.signalled;
+                 },
                  [&](SignalCaught signal) {
-                   asked_to_stop_ |= signal.number != SIGUSR1 && signal.number != SIGUSR2;
-                   // The terminal has signalled the command too, and a launcher takes a second one as
-                   // "abort".
-                   if (!started_ || command_exit_ || signal.from_terminal) return;
-                   out.emplace_back(SignalChild{Child::kCommand, signal.number});
+                   if (signal.reach == Reach::kGuard) note_signal(signal.number, now.running);
+                   if (course_.started || stops_a_job(signal.number)) relay_.caught(signal, now.running);
                  },
              },
              event);
@@ -57,75 +51,147 @@ Actions GuardCore::handle(Event event, Now now) {
 }
 
 Instant GuardCore::next_tick() const {
-  return state_ <= State::kCommandRunning ? daemon_.silent_at() : std::min(deadline_, repeat_term_at_);
+  const Instant next = state_ == State::kAwaitingLeases ? leases_over_at_
+                       : state_ == State::kEnding
+                           ? std::min({command_deadline_, daemon_deadline_, terminate_daemon_at()})
+                           : std::min(keepalive_at_, course_.lapse ? kNever : daemon_.silent_at());
+  return std::min(next, relay_.next_tick());
+}
+
+// While the command runs, a signal is its business, and the proof goes on.
+void GuardCore::note_signal(int number, Instant now) {
+  if (number == SIGTERM) {
+    terminated_at_ = now;
+    course_.cancelled |= state_ == State::kEnding && now <= ending_since_ + kCancellationSpread;
+  }
+  if (state_ == State::kCommandRunning || guard_.inherited_signals.ignores(number)) return;
+  asked_to_stop_ |= stops_a_rank(number) || number == SIGQUIT;
+}
+
+void GuardCore::relay_signals(Instant now, Actions& out) {
+  for (const auto [number, reach] : relay_.take_due(now)) {
+    if (course_.started && !course_.exit && reach != Reach::kJob)
+      out.emplace_back(SignalCommand{number, reach == Reach::kGroup});
+    // Slurm may know the processes of a batch script only as a group.
+    const bool whole_job =
+        reach == Reach::kJob ? stops_a_rank(number) : reach == Reach::kGroup && number == SIGTERM;
+    if (whole_job && state_ == State::kCommandRunning && !daemon_.ending())
+      out.emplace_back(GuardOrder::kSignalled);
+    if (stops_a_job(number)) out.emplace_back(SuspendGuard{number});
+  }
 }
 
 // One Tick may take guard through several states, which come in the order of this function.
 void GuardCore::advance(Instant now, Actions& out) {
-  if (state_ <= State::kCommandRunning) {
-    lapse_ = daemon_.lapse(now);
-    daemon_signalled_ = daemon_.stopped_by_signal();
-    bad_launcher_ = daemon_.exit && daemon_.exit->kind == ProcessExit::Kind::kNotStarted;
+  if (state_ == State::kNew) {
+    state_ = State::kAwaitingProof;
+    out.emplace_back(GuardOrder::kHello);
   }
-  if (state_ == State::kAwaitingProof && (asked_to_stop_ || lapse_)) {
-    if (asked_to_stop_) lapse_ = "stopped by a signal";
-    end_daemon(now, out);
-  } else if (state_ == State::kAwaitingProof && daemon_.proved()) {
-    state_ = State::kCommandRunning;
-    started_ = true;
-    out.emplace_back(LogLine{LogLevel::kInfo, "starting " + command_});
-    out.emplace_back(StartCommand{});
+  relay_signals(now, out);
+  if (state_ <= State::kCommandRunning) watch_proof(now, out);
+  if (state_ == State::kEnding) await_ends(now, out);
+  if (state_ != State::kAwaitingLeases || (now < leases_over_at_ && !asked_to_stop_)) return;
+  course_.leases_over = now >= leases_over_at_;
+  out.emplace_back(outcome(course_, daemon_, guard_));
+}
+
+void GuardCore::watch_proof(Instant now, Actions& out) {
+  const bool lapsed_before = course_.lapse.has_value();
+  if (!lapsed_before) course_.lapse = daemon_.lapse(now);
+  const bool enforcing = guard_.on_failure == OnFailure::kStop;
+
+  if (state_ == State::kAwaitingProof) {
+    if (asked_to_stop_) course_.lapse = "stopped by a signal";
+    if (asked_to_stop_ || daemon_.misused() || (course_.lapse && enforcing)) return begin_ending(now, out);
+    if (!course_.lapse && !daemon_.proved()) return;
+    start_command(now, out);
   }
-  if (state_ == State::kCommandRunning && lapse_ && !command_exit_) {
-    state_ = State::kStoppingCommand;
-    deadline_ = now + settings_.shutdown_grace + kKillAllowance;
-    out.emplace_back(StopChild{Child::kCommand});
-    out.emplace_back(LogLine{LogLevel::kWarn, fmt::format("{}: ending {}", *lapse_, command_)});
+  if (course_.lapse && !course_.exit && !lapsed_before) {
+    out.emplace_back(
+        LogLine{LogLevel::kWarn, fmt::format(fmt::runtime(enforcing ? "{}: ending {}"
+                                                                    : "{}: {} runs unproved, under "
+                                                                      "--on-failure warn"),
+                                             *course_.lapse, guard_.command.front())});
   }
-  if (state_ <= State::kStoppingCommand && (command_exit_ || now >= deadline_)) end_daemon(now, out);
-  if (state_ == State::kAwaitingDaemon && (daemon_.exit || now >= deadline_)) stop_daemon(now, out);
-  if (state_ != State::kStoppingDaemon) return;
-  if (daemon_.exit || now >= deadline_) {
-    out.emplace_back(started_ ? exit_after_start() : exit_before_start());
-  } else if (now >= repeat_term_at_) {
-    repeat_term_at_ = now + kTermPeriod;
-    out.emplace_back(SignalChild{Child::kDaemon, SIGTERM});
+  if (course_.exit || (course_.lapse && enforcing)) return begin_ending(now, out);
+  if (now < keepalive_at_) return;
+  keepalive_at_ = now + kLeaseRequestPeriod;
+  out.emplace_back(GuardOrder::kAlive);
+  out.emplace_back(ExtendLease{command_lease_length(settings_)});
+}
+
+// Without a rank on this host, nothing but guard could end the command here, and the root would not notice
+// that this host is cut off. So the command's right to run then also rests on guard's own signs of life.
+void GuardCore::start_command(Instant now, Actions& out) {
+  state_ = State::kCommandRunning;
+  course_.started = true;
+  if (!course_.lapse && !daemon_.covers_this_host()) {
+    if (guard_.on_failure == OnFailure::kStop) keepalive_at_ = now;
+    out.emplace_back(LogLine{
+        LogLevel::kWarn,
+        fmt::format(
+            "UNVERIFIED on this host, {}: the daemon has no rank here, so the locks that {} takes here "
+            "are not proved",
+            guard_.host.name, guard_.command.front())});
+  }
+  out.emplace_back(LogLine{LogLevel::kInfo, "starting " + guard_.command.front()});
+  out.emplace_back(StartCommand{});
+}
+
+void GuardCore::begin_ending(Instant now, Actions& out) {
+  state_ = State::kEnding;
+  ending_since_ = now;
+  daemon_silent_ = now >= daemon_.silent_at();
+  course_.ended |= course_.started && !course_.exit;
+  course_.cancelled = terminated_at_ && now <= *terminated_at_ + kCancellationSpread;
+  course_.daemon_ending = daemon_.ending();
+  if (course_.started) {
+    command_deadline_ = now + settings_.shutdown_grace + kKillAllowance;
+    out.emplace_back(EndCommand{});
+  }
+  if (!daemon_.ending()) out.emplace_back(GuardOrder::kClose);
+}
+
+// A daemon that can end by itself is left to: TERM makes srun kill it before it has its verdict out.
+Instant GuardCore::terminate_daemon_at() const {
+  if (daemon_.exit || daemon_deadline_ != kNever) return kNever;
+  if (daemon_silent_ || !(daemon_.news().listening || daemon_.ending()))
+    return ending_since_ + kWaitForAnswer;
+  return ending_since_ + time_to_end_command(settings_) + time_for_closing_proof(settings_) +
+         daemon_grace(settings_);
+}
+
+void GuardCore::await_ends(Instant now, Actions& out) {
+  if (now >= terminate_daemon_at()) {
+    course_.closed_by_signal = !daemon_.ending();
+    daemon_deadline_ = now + daemon_grace(settings_) + kKillAllowance;
+    out.emplace_back(TerminateDaemon{});
+  }
+  if ((course_.exit && course_.gone_here) || now >= command_deadline_) command_deadline_ = kNever;
+  if (daemon_.exit) daemon_deadline_ = kNever;
+  if (command_deadline_ != kNever && now >= daemon_deadline_) daemon_deadline_ = command_deadline_;
+  if (command_deadline_ != kNever || !(daemon_.exit || now >= daemon_deadline_)) return;
+
+  state_ = State::kAwaitingLeases;
+  // A cancelled job has no time to wait.
+  asked_to_stop_ |= course_.cancelled;
+  const Seconds wait = time_for_leases();
+  leases_over_at_ = now + wait;
+  if (wait > Seconds{0} && !asked_to_stop_) {
+    out.emplace_back(
+        LogLine{LogLevel::kWarn,
+                fmt::format("not every host has confirmed the end of {}: waiting {:.0f} s for its lease "
+                            "to run out",
+                            guard_.command.front(), wait.count())});
   }
 }
 
-void GuardCore::end_daemon(Instant now, Actions& out) {
-  if (!daemon_.ending()) return stop_daemon(now, out);
-  state_ = State::kAwaitingDaemon;
-  deadline_ = now + daemon_grace(settings_);
-}
-
-void GuardCore::stop_daemon(Instant now, Actions& out) {
-  state_ = State::kStoppingDaemon;
-  deadline_ = now + daemon_grace(settings_) + kKillAllowance;
-  repeat_term_at_ = now + kTermPeriod;
-  out.emplace_back(StopChild{Child::kDaemon});
-}
-
-GuardExit GuardCore::exit_before_start() const {
-  const bool misused = !bad_launcher_ && daemon_.exit_code() == kExitUsage;
-  return {bad_launcher_ || misused ? kExitUsage : kExitStartup,
-          fmt::format("{}, so {} was never started",
-                      misused ? "the daemon was launched wrongly" : lapse_.value(), command_)};
-}
-
-GuardExit GuardCore::exit_after_start() const {
-  // A batch system that cancels a job signals the daemon as well as guard. That is no lapse of the proof.
-  std::optional<std::string> lapse = asked_to_stop_ && daemon_signalled_ ? std::nullopt : lapse_;
-  if (auto failure = daemon_.failure()) lapse = failure;
-  if (!command_exit_) {
-    return {.reason =
-                fmt::format("{}, and {} has survived KILL", lapse.value_or("stopped by a signal"), command_)};
-  }
-  const std::string how = fmt::format("{} {}", command_, describe(*command_exit_));
-  if (command_exit_->kind == ProcessExit::Kind::kLost) return {.reason = how};
-  if (!lapse) return {shell_status(*command_exit_), how, true};
-  return {.reason = command_exit_->stopped ? fmt::format("{}, so {} was ended", *lapse, command_)
-                                           : fmt::format("{}, but {}", how, *lapse)};
+Seconds GuardCore::time_for_leases() const {
+  if (!course_.started || guard_.on_failure == OnFailure::kWarn || daemon_.only_on_this_host()) return {};
+  if (daemon_.news().ended) return daemon_.news().lease_left;
+  // A root that is cut off from guard goes on granting leases until it misses guard's signs of life.
+  return time_to_outlast_lease(settings_) +
+         (daemon_.covers_this_host() ? Seconds{0} : std::max(kShortestSilence, settings_.probe_timeout));
 }
 
 }  // namespace mpid::guard

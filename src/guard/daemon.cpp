@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/text.hpp"
+#include "report/guard_news.hpp"
 #include "report/job_state.hpp"
 #include "report/wording.hpp"
 
@@ -23,7 +24,10 @@ std::string describe(const ProcessExit& exit) {
 }
 
 DaemonMonitor::DaemonMonitor(const Settings& settings, const GuardSettings& guard, Instant now)
-    : settings_(settings), launcher_(launcher_words(settings, guard).front()), heard_at_(now) {}
+    : settings_(settings),
+      launcher_(launcher_words(settings, guard).front()),
+      reader_({guard.host.name, guard.host.boot_id}),
+      heard_at_(now) {}
 
 std::string DaemonMonitor::read(std::string_view bytes, Instant now) {
   std::string records;
@@ -32,7 +36,10 @@ std::string DaemonMonitor::read(std::string_view bytes, Instant now) {
     const std::string line = std::exchange(unfinished_line_, {}).append(bytes.substr(0, end + 1));
     // A launcher may add labels, and lines of its own.
     const std::size_t opening = line.find(R"({"schema":)");
-    if (opening == std::string::npos) continue;
+    if (opening == std::string::npos) {
+      news_ = read_news(line).value_or(news_);
+      continue;
+    }
     records.append(line, opening);
     reader_.read(std::string_view(line).substr(opening));
     heard_at_ = now;
@@ -54,10 +61,19 @@ std::optional<std::string> DaemonMonitor::failure() const {
   return fmt::format("the proof failed{}", start_.cause ? " (" + start_.cause->category + ")" : "");
 }
 
-std::optional<std::string> DaemonMonitor::lapse(Instant now) const {
-  if (auto failed = failure()) return failed;
+std::string DaemonMonitor::ending_text() const {
   if (start_.ending) return fmt::format("the daemon stopped ({})", start_.ending->stop_reason);
   if (exit) return fmt::format("the daemon gave no verdict: its launcher {} {}", launcher_, describe(*exit));
+  return news_.ending ? "the daemon is stopping" : "the daemon gave no verdict";
+}
+
+std::string DaemonMonitor::unproved_since() const {
+  return "unproved since " + (start_.last_proved_at ? utc_text(*start_.last_proved_at) : "its start");
+}
+
+std::optional<std::string> DaemonMonitor::lapse(Instant now) const {
+  if (auto failed = failure()) return failed;
+  if (ending()) return ending_text();
   if (now < silent_at()) return std::nullopt;
   return fmt::format("the daemon fell silent, and was last heard {} ago", duration_text(now - heard_at_));
 }

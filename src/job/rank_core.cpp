@@ -16,6 +16,7 @@ RankCore::RankCore(Config config, Now now)
       participant_(proof_config(config_.settings, config_.role)),
       workload_(config_.settings, rank(), config_.role),
       observer_(config_.identity, config_.settings.local_probe_timeout, workload_),
+      command_lease_(config_.settings, !tree_.self().is_worker, now.running),
       control_at_(now.running),
       campaign_at_(now.running) {
   if (rank() == kRoot) root_.emplace(config_.settings, config_.role, tree_, config_.launched_at);
@@ -50,6 +51,10 @@ RankActions RankCore::handle(RankEvent event, Now now) {
           [&](campaign::Event& answer) { workload_.handle(std::move(answer), now_, queued_); },
           [&](RunFinished& run) { send(config_.role.master.rank, std::move(run.message)); },
           [&](RunnerClosed) { workload_.runner_closed(); },
+          [&](GuardOrder order) {
+            if (liaison() != nullptr) liaison()->obey(order, now_.running, proof_actions_);
+          },
+          [&](const CommandGone& gone) { command_gone(gone); },
           [&](VerdictWritten written) {
             exit_code_ = written.exit_code;
             fire(all_acks_.all_can_exit && !cleanup_.given_up() ? Trigger::kExit : Trigger::kSomeCannotExit);
@@ -67,26 +72,28 @@ void RankCore::tick(const RankTick& tick) {
   translate_proof_actions();
   tree_.tick(workload_.counts(), now_.running, queued_);
   workload_.tick(tick, now_, queued_);
+  command_lease_.tick(now_, queued_);
   flush();
   if (root_) root_->tick(workload_.vote_open(), workload_.counts(), now_, proof_actions_);
   flush();
 
   cleanup_.tick(tree_.self().host, disk_call_, now_.running, queued_);
   const bool work_over = workload_.stopped() || now_.running >= tree_.own_deadline();
-  if (state_ == RankState::kStopping && work_over && !cleanup_.running() &&
+  if (state_ == RankState::kStopping && work_over && !awaits_warden() && !cleanup_.running() &&
       tree_.children_done(now_.running)) {
     fire(root_ ? Trigger::kAllWoundDown : Trigger::kWoundDown);
   }
   if (!cleanup_.running()) fire(Trigger::kCleanedUp);
-  if (tree_.root_lost(now_.running)) {
+  if (tree_.root_lost(now_.running) && !awaits_warden()) {
     exit_code_ = participant_.proved() || tree_.self().is_worker ? kExitFailure : kExitStartup;
     fire(Trigger::kRootLost);
   }
 }
 
 Instant RankCore::next_tick() const {
-  return std::min({observer_.next_tick(), participant_.next_tick(), tree_.next_tick(now_.running),
-                   workload_.next_tick(now_), cleanup_.next_tick(),
+  if (tree_.root_lost(now_.running)) return tree_.own_deadline();
+  return std::min({command_lease_.next_tick(), observer_.next_tick(), participant_.next_tick(),
+                   tree_.next_tick(now_.running), workload_.next_tick(now_), cleanup_.next_tick(),
                    root_ ? root_->next_tick(workload_.vote_open(), now_) : kNever});
 }
 
@@ -123,13 +130,46 @@ bool RankCore::receive(Rank from, Message message) {
     exit_code_ = exit.exit_code;
     return from == tree_.parent() && fire(Trigger::kExit);
   };
+  const auto on_closing = [&](BeginClosing) {
+    if (from != kRoot && from != tree_.parent()) return false;
+    fire(Trigger::kWindDown);
+    command_lease_.end_command(queued_);
+    if (state_ == RankState::kWindingDown) tree_.tell_children(BeginClosing{}, queued_);
+    return true;
+  };
+  const auto on_grant = [&](const LeaseGrant& grant) {
+    if (from == kRoot) command_lease_.granted(grant, now_.real, queued_);
+    return from == kRoot;
+  };
+  const auto on_command_gone = [&](const CommandGone& gone) {
+    if (liaison() != nullptr) liaison()->command_gone(from, gone);
+    return liaison() != nullptr;
+  };
   return std::visit(
       Overloaded{
-          on_request, on_reply, on_stop_request, on_stop, on_exit,
+          on_request, on_reply, on_stop_request, on_stop, on_exit, on_closing, on_grant, on_command_gone,
+          [&](const LeaseRequest& request) { return grant_lease(from, request); },
           [&](const Keepalive& keepalive) { return tree_.receive(from, keepalive), true; },
           [&](StopAck& ack) { return tree_.receive(from, std::move(ack)), true; },
           [&](campaign::Message& work) { return workload_.receive(from, std::move(work), now_, queued_); }},
       message);
+}
+
+bool RankCore::grant_lease(Rank from, const LeaseRequest& request) {
+  if (liaison() == nullptr) return false;
+  if (liaison()->grant_lease(from, now_.running)) send(from, LeaseGrant{request.asked_at});
+  return true;
+}
+
+void RankCore::command_gone(const CommandGone& gone) {
+  command_lease_.command_gone();
+  if (gone.lapsed) {
+    request_stop(
+        rank(),
+        StopRequest::after({.category = Category::kLeaseLost,
+                            .detail = fmt::format("the command's lease on {} ran out", tree_.self().host)}));
+  }
+  send(kRoot, gone);
 }
 
 void RankCore::translate_proof_actions() {
@@ -165,7 +205,9 @@ void RankCore::flush() {
 }
 
 void RankCore::note_traffic(const Message& message) {
-  if (std::holds_alternative<Keepalive>(message)) return;
+  if (std::holds_alternative<Keepalive>(message) || std::holds_alternative<LeaseRequest>(message) ||
+      std::holds_alternative<LeaseGrant>(message))
+    return;
   (std::holds_alternative<campaign::Message>(message) ? campaign_at_ : control_at_) = now_.running;
 }
 
@@ -176,7 +218,7 @@ void RankCore::request_stop(Rank from, StopRequest request) {
     error.host = tree_.self().host;
   }
   if (root_) {
-    const std::optional<Stop> order = root_->request_stop(std::move(request), now_, proof_actions_);
+    const std::optional<Message> order = root_->request_stop(std::move(request), now_, proof_actions_);
     translate_proof_actions();  // Masters must get the result of a generation before the Stop.
     if (order) send(kRoot, *order);
     return;
@@ -185,8 +227,11 @@ void RankCore::request_stop(Rank from, StopRequest request) {
       request.errors.empty() ? std::nullopt : std::optional(request.errors.front());
   if (!own_error_) own_error_ = error;
   send(kRoot, std::move(request));
-  fire(Trigger::kOwnStopRequest);
-  workload_.wind_down(error.has_value(), now_, queued_);
+  if (error) {
+    workload_.wind_down(true, now_, queued_);
+    command_lease_.end_command(queued_);
+  }
+  fire(Trigger::kWindDown);
   if (!tree_.parent_silent()) return;
   // No Stop can be expected, and the root may never write this error.
   if (error) queued_.emplace_back(LogLine{LogLevel::kError, error->detail});
@@ -211,14 +256,15 @@ bool RankCore::fire(Trigger trigger) {
 void RankCore::enter(RankState state) {
   const Seconds grace = config_.settings.shutdown_grace;
   switch (state_ = state) {
-    case RankState::kNew:
-    case RankState::kStopRequested: break;
+    case RankState::kNew: break;
     case RankState::kProving:
       if (root_) root_->coordinator().start(now_, proof_actions_);
       break;
     case RankState::kWorking: workload_.start(now_, queued_); break;
+    case RankState::kWindingDown: workload_.wind_down(false, now_, queued_); break;
     case RankState::kStopping:
       participant_.halt();
+      command_lease_.end_command(queued_);
       tree_.begin_stop(now_.running);
       // NFS cannot remove a folder while any host has one of its files open.
       cleanup_.close_files(cause_, grace, now_.running, queued_);
@@ -229,9 +275,7 @@ void RankCore::enter(RankState state) {
       if (const std::optional<DiskId> disk = root_.value().coordinator().scratch())
         cleanup_.remove_scratch(*disk, cause_, grace, now_.running, queued_);
       break;
-    case RankState::kWritingVerdict:
-      queued_.emplace_back(WriteVerdict{root_.value().verdict(all_acks_)});
-      break;
+    case RankState::kWritingVerdict: root_.value().write_verdict(all_acks_, now_.running, queued_); break;
     case RankState::kExited: tree_.tell_children(Exit{exit_code_}, queued_); [[fallthrough]];
     case RankState::kAborted: queued_.emplace_back(ExitPlan{exit_code_, state == RankState::kExited}); break;
   }

@@ -9,7 +9,6 @@
 #include <array>
 #include <cstdlib>
 #include <filesystem>
-#include <fstream>
 #include <map>
 #include <set>
 #include <utility>
@@ -17,6 +16,7 @@
 #include "base/wire.hpp"
 #include "os/clock.hpp"
 #include "os/keeper_protocol.hpp"
+#include "os/process_table.hpp"
 #include "os/spawn.hpp"
 #include "os/supervisor.hpp"
 
@@ -28,12 +28,6 @@ constexpr std::size_t kKeptErrorBytes = 2048;
 constexpr int kOrphanPollMilliseconds = 20;
 
 constexpr Seconds kSrunGrace{2};
-
-bool is_srun(pid_t pid) {
-  std::string name;
-  std::getline(std::ifstream("/proc/" + std::to_string(pid) + "/comm"), name);
-  return name == "srun";
-}
 
 /// One child and its descendants, from its start until the last of them is reaped.
 class ProcessTree {
@@ -81,7 +75,6 @@ class ProcessTree {
         begin_ending();
       }
       ::waitpid(ended.si_pid, nullptr, 0);
-      signalled_.erase(ended.si_pid);
     }
   }
 
@@ -89,24 +82,26 @@ class ProcessTree {
   /// Their descendants are signalled once they are orphaned and adopted.
   void signal_children() {
     const bool overdue = read_clock().running >= kill_at_;
-    for (const pid_t pid : children()) {
-      if (signalled_.insert(pid).second) {
-        send(pid, launch_.stop_signal);
-        ::kill(pid, SIGCONT);
+    const int self = own_process().id.number;
+    for (const ProcessFacts& process : list_processes(false)) {
+      if (process.parent != self) continue;
+      if (signalled_.insert(process.id).second) {
+        send(process, launch_.stop_signal);
+        signal_process(process.id, SIGCONT);
       } else if (overdue) {
-        send(pid, SIGKILL);
+        send(process, SIGKILL);
       }
     }
   }
 
   /// Killing `srun` with KILL leaves its tasks running, so it gets TERM first, which makes it kill them.
-  void send(pid_t pid, int number) {
-    if (number == SIGKILL && isolation_ == Isolation::kShared && is_srun(pid)) {
-      const auto [kill_at, first] = srun_kill_at_.try_emplace(pid, read_clock().running + kSrunGrace);
-      if (first) ::kill(pid, SIGTERM);
+  void send(const ProcessFacts& process, int number) {
+    if (number == SIGKILL && isolation_ == Isolation::kShared && process.name == "srun") {
+      const auto [kill_at, first] = srun_kill_at_.try_emplace(process.id, read_clock().running + kSrunGrace);
+      if (first) signal_process(process.id, SIGTERM);
       if (read_clock().running < kill_at->second) return;
     }
-    ::kill(pid, number);
+    signal_process(process.id, number);
   }
 
   void read_owner_message() {
@@ -148,21 +143,10 @@ class ProcessTree {
   int signals_;
   bool running_ = true;
   Instant kill_at_ = kNever;
-  std::set<pid_t> signalled_;
-  std::map<pid_t, Instant> srun_kill_at_;
+  std::set<ProcessId> signalled_;
+  std::map<ProcessId, Instant> srun_kill_at_;
   ProcessExit exit_;
 };
-
-/// Closes all that was inherited from the rank, since mpiexec waits for any process that holds its pipes.
-/// Returns the socket's new descriptor.
-int drop_descriptors(int socket) {
-  constexpr int kSocket = 3;
-  ::dup2(socket, kSocket);
-  const int null = ::open("/dev/null", O_RDWR);
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(null, stream);
-  ::closefrom(kSocket + 1);
-  return kSocket;
-}
 
 int open_signals() {
   sigset_t wanted;
@@ -172,7 +156,7 @@ int open_signals() {
 }
 
 void serve(int socket, pid_t owner_group) {
-  ::prctl(PR_SET_NAME, kName.data());
+  ::prctl(PR_SET_NAME, kKeeperName.data());
   ::prctl(PR_SET_CHILD_SUBREAPER, 1);
   const auto setup = wire::decode<Setup>(receive_frame(socket));
   if (!setup) return;
@@ -198,7 +182,7 @@ void serve(int socket, pid_t owner_group) {
 }  // namespace mpid::keeper
 
 void mpid::serve_if_keeper(int argc, char** argv) {
-  if (argc != 3 || argv[0] != keeper::kName) return;
+  if (argc != 3 || argv[0] != kKeeperName) return;
   keeper::serve(std::atoi(argv[1]), std::atoi(argv[2]));
   ::_exit(EXIT_SUCCESS);
 }

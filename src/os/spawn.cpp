@@ -1,6 +1,5 @@
 #include "os/spawn.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -11,11 +10,8 @@
 #include <array>
 #include <cerrno>
 #include <cstdlib>
-#include <fstream>
-#include <memory>
-#include <sstream>
 
-#include "os/keeper_protocol.hpp"
+#include "os/signals.hpp"
 
 namespace mpid::keeper {
 namespace {
@@ -68,9 +64,7 @@ const char* execute(const ExecArguments& exec) {
     ::setpgid(0, exec.owner_group);
   }
   if (!exec.launch.directory.empty() && ::chdir(exec.launch.directory.c_str()) != 0) return "chdir";
-  sigset_t none;
-  sigemptyset(&none);
-  ::sigprocmask(SIG_SETMASK, &none, nullptr);
+  pass_on(exec.launch.signals);
   ::execvpe(exec.arguments.front(), exec.arguments.data(), exec.environment.data());
   return "exec";
 }
@@ -86,18 +80,6 @@ const char* execute(const ExecArguments& exec) {
   const pid_t pid = ::vfork();
   if (pid == 0) become_child(exec);  // NOLINT(clang-analyzer-unix.Vfork): it makes only system calls.
   return pid;
-}
-
-pid_t parent_of(const char* process) {
-  std::ifstream file(std::string("/proc/") + process + "/stat");
-  std::string text;
-  std::getline(file, text, '\0');
-  // The second field is a name in brackets, which may itself hold anything.
-  std::istringstream rest(text.substr(text.rfind(')') + 1));
-  char state = 0;
-  pid_t parent = 0;
-  rest >> state >> parent;
-  return parent;
 }
 
 }  // namespace
@@ -125,17 +107,6 @@ Io<SpawnedChild> spawn(const Launch& launch, Isolation isolation, pid_t owner_gr
   }
   ::fcntl(errors[0], F_SETFL, O_NONBLOCK);
   return SpawnedChild{pid, errors[0]};
-}
-
-std::vector<pid_t> children() {
-  // /proc/self/task/*/children would be quicker, but not every kernel has it, and it may skip entries.
-  std::vector<pid_t> found;
-  const std::unique_ptr<DIR, int (*)(DIR*)> processes(::opendir("/proc"), ::closedir);
-  while (const dirent* entry = processes ? ::readdir(processes.get()) : nullptr) {
-    const pid_t pid = std::atoi(entry->d_name);
-    if (pid > 0 && parent_of(entry->d_name) == ::getpid()) found.push_back(pid);
-  }
-  return found;
 }
 
 }  // namespace mpid::keeper

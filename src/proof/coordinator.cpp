@@ -39,7 +39,7 @@ void ProofCoordinator::tick(bool vote_open, Now now, ProofActions& out) {
   if (current_) {
     current_->barrier.tick(now.running, out);
     if (current_->barrier.over()) advance(now, out);
-  } else if (!halted_ && schedule_ &&
+  } else if (renewing_ && schedule_ &&
              now.real >= schedule_->next_start(vote_open, wall_deadline_, now.real)) {
     const Seconds start_delay = now.real - schedule_->due_at();
     ensure(start_delay >= Seconds{0}, "no renewal starts early");
@@ -51,8 +51,14 @@ void ProofCoordinator::tick(bool vote_open, Now now, ProofActions& out) {
 
 Instant ProofCoordinator::next_tick(bool vote_open, Now now) const {
   if (current_) return current_->barrier.next_tick();
-  return halted_ || !schedule_ ? kNever
-                               : now.when(schedule_->next_start(vote_open, wall_deadline_, now.real));
+  return !renewing_ || !schedule_ ? kNever
+                                  : now.when(schedule_->next_start(vote_open, wall_deadline_, now.real));
+}
+
+void ProofCoordinator::begin_closing_generation(Now now, ProofActions& out) {
+  if (config_.ring.hosts == 1) return;
+  if (schedule_) schedule_->begin(now.real);
+  begin_generation(passed_.value() + 1, now, out);
 }
 
 void ProofCoordinator::begin_generation(Generation generation, Now now, ProofActions& out) {
@@ -250,6 +256,7 @@ void ProofCoordinator::conclude(Now now, ProofActions& out) {
 
 void ProofCoordinator::halt(bool job_failed, Now now, ProofActions& out) {
   halted_ = true;
+  stop_renewing();
   if (!current_) return;
   const bool failed =
       current_->barrier.overdue() || !roll_call_.errors().empty() || !current_->context.evidence.empty();

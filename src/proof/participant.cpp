@@ -25,7 +25,9 @@ Task from_retried_op(Task task) {
 bool Participant::expects(const ProofRequest& request) const {
   const Header& header = request.header;
   if (std::holds_alternative<BeginGeneration>(request.body)) {
-    return !header_ && (next_generation_ == 0 || schedule_ || next_generation_ < config_.audited_folders) &&
+    return !header_ &&
+           (config_.audits() ? next_generation_ < config_.audited_folders
+                             : next_generation_ == 0 || config_.ring.hosts > 1) &&
            header == Header{config_.policy.epoch, next_generation_, config_.token(next_generation_), 0};
   }
   if (!header_ || header != Header{header_->epoch, header_->generation, header_->token, header.phase})
@@ -45,7 +47,7 @@ void Participant::receive(ProofRequest request, const std::string& current_call,
                  [&](BeginGeneration) {
                    owes_reply_ = true;
                    if (schedule_) schedule_->begin(now.real);
-                   out.emplace_back(GatherObservation{schedule_ ? std::nullopt : std::optional(disk(0))});
+                   out.emplace_back(GatherObservation{proved() ? std::nullopt : std::optional(disk(0))});
                  },
                  [&](PhaseRequest& phase) { begin_phase(std::move(phase), now.running, out); },
                  [&](StallQuery) {

@@ -161,6 +161,7 @@ struct RecordWriter {
     return json;
   }
 
+  OrderedJson operator()(const GuardNews& /*news*/) const { return {}; }
   OrderedJson operator()(const AuditStep& /*step*/) const { return {}; }
   OrderedJson operator()(const FolderAudit& /*audit*/) const { return {}; }
 

@@ -9,6 +9,7 @@
 #include "report/audit_report.hpp"
 #include "report/findings.hpp"
 #include "report/guarantee_table.hpp"
+#include "report/guard_news.hpp"
 #include "report/hints.hpp"
 #include "report/lock_table.hpp"
 #include "report/suspect_host.hpp"
@@ -89,6 +90,10 @@ std::vector<std::string> Reporter::what_is_proved(const Verdict& verdict) const 
   if (!context_.audited.empty() && verdict.synthetic_topology) return {"a rehearsal proves nothing"};
   if (!context_.audited.empty())
     return {"--locks, --require and --for hold in " + counted(audits_.size(), "folder")};
+  if (verdict.closing_unfinished && memory_.last_proved_at) {
+    return {fmt::format("UNPROVED since {}: the closing proof did not finish within --shutdown-grace",
+                        utc_text(memory_.last_proved_at->time_since_epoch()))};
+  }
   std::vector<std::string> parts{verdict.cluster_lock_verified
                                      ? "locks verified across " + counted(verdict.hosts, "host")
                                      : "locks NOT verified across hosts"};
@@ -141,7 +146,9 @@ Rendered Reporter::render(const Record& record, WallTime now) {
   Rendered rendered;
   std::visit([&](const auto& each) { this->describe(each, now, rendered); }, record);
   for (LogLine& line : rendered.lines) line.text = printable(line.text);
-  if (context_.audited.empty()) {
+  if (const auto* news = std::get_if<GuardNews>(&record)) {
+    rendered.record = news_line(*news);
+  } else if (context_.audited.empty()) {
     rendered.record = record_json(record, context_, memory_, now);
   } else if (const auto* verdict = std::get_if<Verdict>(&record)) {
     rendered.record = context_.audit_as_json ? audit_json(audits_, *verdict, context_, now)
@@ -256,8 +263,9 @@ void Reporter::describe(const Verdict& verdict, WallTime now, Rendered& rendered
     rendered.lines.push_back({LogLevel::kError, "cause: " + error_text(cause) + more});
     rendered.lines.push_back({LogLevel::kError, "cure: " + hint_for(cause, memory_.hints)});
   }
+  const LogLevel planned = verdict.closing_unfinished ? LogLevel::kWarn : LogLevel::kInfo;
   rendered.lines.push_back(
-      {verdict.exit_code == kExitOk ? LogLevel::kInfo : LogLevel::kError, closing_text(verdict, now)});
+      {verdict.exit_code == kExitOk ? planned : LogLevel::kError, closing_text(verdict, now)});
 }
 
 }  // namespace mpid

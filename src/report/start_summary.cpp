@@ -67,16 +67,17 @@ void read_metrics(const Json& record, StartSummary& start) {
   start.proof_failed |= start.renewals->failures > 0;
 }
 
-void read_qualification(const Json& record, StartSummary& start) {
+void read_qualification(const Json& record, const HostKey& own_host, StartSummary& start) {
   start.verified = record.at("cluster_lock_verified");
   start.synthetic = record.at("synthetic_topology");
   if (start.data_coherent.value_or(true)) start.data_coherent = nullable<bool>(record, "data_coherent");
   if (record.contains("members")) {
     start.directory = record.at("directory");
     start.batch_job_id = nullable<std::string>(record, "batch_job_id").value_or("");
-    std::set<std::pair<std::string, std::string>> hosts;
+    std::set<HostKey> hosts;
     for (const Json& member : record.at("members")) hosts.emplace(member.at("host"), member.at("boot_id"));
     start.hosts = hosts.size();
+    start.on_own_host = hosts.contains(own_host);
   }
   if (!record.at("passed").get<bool>()) {
     start.proof_failed = true;
@@ -99,11 +100,12 @@ void read_verdict(const Json& record, StartSummary& start) {
   start.ending = {.exit_code = record.at("exit_code"), .stop_reason = record.at("stop_reason")};
 }
 
-void read_stamped(const Json& record, const std::string& schema, StartSummary& start) {
+void read_stamped(const Json& record, const std::string& schema, const HostKey& own_host,
+                  StartSummary& start) {
   start.last_heard_at = seconds_in(record, "time");
   start.epoch = record.value("epoch", start.epoch);
   if (schema == kQualificationSchema) {
-    read_qualification(record, start);
+    read_qualification(record, own_host, start);
   } else if (schema == kProgressSchema) {
     read_summary(record, start);
   } else if (schema == kVerdictSchema) {
@@ -139,7 +141,7 @@ void RecordReader::take_record(const nlohmann::json& record) {
   if (!last_record_is_ours_) return;
 
   StartSummary next = start_ && start_->id == id ? *start_ : StartSummary{.id = id};
-  read_stamped(record, schema, next);
+  read_stamped(record, schema, own_host_, next);
   if (start_ && start_->id != id) earlier_ids_.push_back(start_->id);
   if (earlier_ids_.size() > kIdsKept) earlier_ids_.pop_front();
   start_ = std::move(next);

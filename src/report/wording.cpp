@@ -1,5 +1,6 @@
 #include "report/wording.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -83,6 +84,10 @@ std::string duration_text(Seconds duration) {
   if (whole < 3600) return in_units(60, "min", 1, "s");
   if (whole < 2 * 86400) return in_units(3600, "h", 60, "min");
   return in_units(86400, "d", 3600, "h");
+}
+
+std::string utc_text(Seconds since_1970) {
+  return fmt::format("{:%F %T} UTC", fmt::gmtime(static_cast<std::time_t>(since_1970.count())));
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {

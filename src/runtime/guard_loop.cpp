@@ -1,18 +1,19 @@
 #include "runtime/guard_loop.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
-#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "base/overloaded.hpp"
-#include "base/text.hpp"
 #include "guard/core.hpp"
+#include "os/entropy.hpp"
 #include "os/record_file.hpp"
-#include "os/supervisor.hpp"
+#include "os/signals.hpp"
+#include "proof/observation.hpp"
 #include "report/wording.hpp"
+#include "runtime/daemon_process.hpp"
 #include "runtime/guard_start.hpp"
+#include "runtime/warden_link.hpp"
 
 namespace mpid {
 namespace {
@@ -22,45 +23,18 @@ constexpr Seconds kGuardDrainTime{3};
 /// Past this many writes that wait for the metrics file, records are dropped.
 constexpr std::size_t kMaxRecordBacklog = 16384;
 
-Descriptor catch_guard_signals() {
-  sigset_t caught;
-  sigemptyset(&caught);
-  for (const int number : {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGPIPE}) {
-    struct sigaction action {};
-    sigaction(number, nullptr, &action);
-    if (number != SIGHUP || action.sa_handler != SIG_IGN) sigaddset(&caught, number);  // For nohup.
-  }
-  sigprocmask(SIG_BLOCK, &caught, nullptr);
-  return Descriptor(signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK));
-}
-
-/// Points a standard stream at another file while it lives, so that a new process inherits that file.
-class Redirection {
- public:
-  Redirection(int stream, const Descriptor& file)
-      : stream_(stream), saved_(fcntl(stream, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)) {
-    dup2(file.get(), stream);
-  }
-  ~Redirection() { dup2(saved_.get(), stream_); }
-
- private:
-  int stream_;
-  Descriptor saved_;
-};
-
 class GuardLoop {
  public:
   GuardLoop(const Settings& settings, const GuardSettings& guard) : settings_(settings), guard_(guard) {}
 
   [[noreturn]] void run(const std::vector<std::string>& daemon_environment) {
-    const Result<Launch> daemon = prepare_daemon(settings_, guard_, daemon_environment, log_);
-    if (!daemon) exit({exit_code(daemon.error()), daemon.error().detail});
+    const Result<Launch> launch = prepare_daemon(settings_, guard_, daemon_environment, log_);
+    if (!launch) exit({exit_code(launch.error()), launch.error().detail});
     open_records();
-    command_ = start_supervisor();
-    launch_daemon(*daemon);
+    start_processes(*launch);
     guard::GuardCore core(settings_, guard_, read_clock());
-    while (true) {
-      for (guard::Event& event : wait(core.next_tick())) {
+    for (Instant until{};; until = core.next_tick()) {
+      for (guard::Event& event : wait(until)) {
         for (guard::Action& action : core.handle(std::move(event), read_clock())) perform(action);
       }
     }
@@ -75,89 +49,73 @@ class GuardLoop {
     const std::string problem =
         file ? file->error().text()
              : fmt::format("open({}) did not return within {}", path, duration_text(settings_.probe_timeout));
+    if (guard_.on_failure == OnFailure::kWarn) return warn_of_lost_records(problem);
     exit({kExitStartup, fmt::format("the records cannot be kept: {}, so {} was never started", problem,
                                     guard_.command.front())});
   }
 
-  std::unique_ptr<Supervisor> start_supervisor() {
-    auto supervisor = Supervisor::start(Isolation::kShared);
-    if (!supervisor) exit({kExitStartup, "cannot start a process: " + errno_text(supervisor.error().number)});
-    return std::move(*supervisor);
-  }
-
-  void launch_daemon(const Launch& launch) {
-    std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) exit({kExitStartup, "pipe: " + errno_text(errno)});
-    daemon_output_ = Descriptor(ends[0]);
-    fcntl(ends[0], F_SETFL, O_NONBLOCK);
-    const Io<Descriptor> nothing = open_file("/dev/null", O_RDONLY);
-    if (!nothing) exit({kExitStartup, nothing.error().text()});
-
-    const Redirection input(STDIN_FILENO, *nothing);  // A launcher would eat the command's input.
-    const Redirection output(STDOUT_FILENO, Descriptor(ends[1]));
-    // With a reader that outlives a killed guard, the launcher gets no SIGPIPE and the daemon can clean up.
-    const Descriptor spare_reader(dup(ends[0]));
-    daemon_ = start_supervisor();
-    daemon_->launch(launch);
+  void start_processes(const Launch& daemon_launch) {
+    log_.flush(kGuardDrainTime);  // Standard error is about to be the daemon's for a moment.
+    Io<Done> step = daemon_.start(daemon_launch);
+    if (step)
+      step =
+          warden_.emplace(guard_.mark, guard::WardenSetup{guard_.stop_signal, settings_.shutdown_grace, true})
+              .health();
+    Io<CommandKeeper> keeper = step ? CommandKeeper::start(command_environment_) : step.error();
+    if (!keeper) exit({kExitStartup, "cannot start a process: " + keeper.error().text()});
+    command_ = std::move(*keeper);
   }
 
   /// Sleeps until something happens or `until` comes, and returns what has happened.
   std::vector<guard::Event> wait(Instant until) {
-    std::array<pollfd, 4> watched{{{signals_.get(), POLLIN, 0},
-                                   {daemon_output_.get(), POLLIN, 0},
-                                   {daemon_running_ ? daemon_->descriptor() : -1, POLLIN, 0},
-                                   {command_running_ ? command_->descriptor() : -1, POLLIN, 0}}};
+    std::vector<pollfd> watched;
+    for (const int each : daemon_.descriptors()) watched.push_back({each, POLLIN, 0});
+    for (const int each : {signals_.get(), command_->descriptor(), warden_->descriptor()})
+      watched.push_back({each, POLLIN, 0});
     const Seconds length =
         std::clamp(until - read_clock().running, Seconds::zero(), RunningClock::kLongestSleep);
     poll(watched.data(), watched.size(), 1 + static_cast<int>(length.count() * 1000));
 
     std::vector<guard::Event> events;
-    // The exit is looked for first, so that all which an ended daemon wrote is read below.
-    const std::optional<ProcessExit> daemon_exit = watched[2].revents != 0 ? daemon_->wait({}) : std::nullopt;
-    read_daemon_output(events);
-    if (daemon_exit) events.emplace_back(guard::DaemonExited{*daemon_exit});
-    const std::optional<ProcessExit> command_exit = command_running_ ? command_->wait({}) : std::nullopt;
-    if (command_exit) events.emplace_back(guard::CommandExited{*command_exit});
-    daemon_running_ &= !daemon_exit;
-    command_running_ &= !command_exit;
-    for (signalfd_siginfo signal{}; read(signals_.get(), &signal, sizeof signal) > 0;) {
-      const auto number = static_cast<int>(signal.ssi_signo);
-      if (number != SIGPIPE)
-        events.emplace_back(guard::SignalCaught{number, signal.ssi_code == SI_KERNEL && number != SIGHUP});
-    }
+    const auto add_reports = [&](const auto& reports, guard::Reach reach) {
+      for (const auto& report : reports) {
+        std::visit(Overloaded{
+                       [&](Witnessed signal) {
+                         events.emplace_back(guard::SignalCaught{signal.number, reach});
+                       },
+                       [&](const ProcessExit& exit) { events.emplace_back(guard::CommandExited{exit}); },
+                       [&](const CommandGone& gone) { events.emplace_back(gone); },
+                   },
+                   report);
+      }
+    };
+    add_reports(command_->take_reports(), guard::Reach::kGroup);
+    add_reports(warden_->take_reports(), guard::Reach::kJob);
+    daemon_.take_events(log_, events);
+    for (const int number : read_signals(signals_)) events.emplace_back(guard::SignalCaught{number});
     events.emplace_back(Tick{});
     return events;
   }
 
-  void read_daemon_output(std::vector<guard::Event>& events) {
-    std::array<char, 65536> buffer;
-    while (events.size() * buffer.size() <= kLongestRecord) {
-      const ssize_t size = read(daemon_output_.get(), buffer.data(), buffer.size());
-      if (size == 0) daemon_output_ = {};
-      if (size <= 0) return;
-      events.emplace_back(guard::DaemonOutput{{buffer.data(), static_cast<std::size_t>(size)}});
-    }
-  }
-
   void perform(guard::Action& action) {
-    const auto supervisor = [this](guard::Child child) {
-      return (child == guard::Child::kCommand ? command_ : daemon_).get();
-    };
-    std::visit(Overloaded{
-                   [&](guard::StartCommand) {
-                     command_->launch({.arguments = guard_.command,
-                                       .environment = current_environment(),
-                                       .stop_signal = guard_.stop_signal,
-                                       .grace = settings_.shutdown_grace});
-                     command_running_ = true;
-                   },
-                   [&](guard::StopChild stop) { supervisor(stop.child)->stop(); },
-                   [&](guard::SignalChild signal) { supervisor(signal.child)->signal(signal.number); },
-                   [&](guard::AppendRecords& records) { append_records(std::move(records.lines)); },
-                   [&](const LogLine& line) { say(line); },
-                   [&](const guard::GuardExit& last) { exit(last); },
-               },
-               action);
+    std::visit(
+        Overloaded{
+            [&](guard::StartCommand) {
+              command_->launch({.arguments = guard_.command,
+                                .environment = command_environment_,
+                                .stop_signal = 0,
+                                .signals = guard_.inherited_signals});
+            },
+            [&](guard::SignalCommand signal) { command_->signal(signal.number, signal.only_outside_group); },
+            [&](guard::SuspendGuard signal) { take_default_action(signal.number); },
+            [&](const WardenOrder& order) { warden_->send(order); },
+            [&](GuardOrder order) { daemon_.tell(order); },
+            [&](guard::TerminateDaemon) { daemon_.terminate(); },
+            [&](guard::AppendRecords& records) { append_records(std::move(records.lines)); },
+            [&](const LogLine& line) { say(line); },
+            [&](const guard::GuardExit& last) { exit(last); },
+        },
+        action);
   }
 
   /// A file that is full or hangs costs the records and one warning, but does not end the command.
@@ -189,27 +147,30 @@ class GuardLoop {
 
   const Settings& settings_;
   const GuardSettings& guard_;
-  Descriptor signals_ = catch_guard_signals();  // Before the threads, which inherit the signal mask.
+  Descriptor signals_ = catch_all_signals();  // Before the threads, which inherit the signal mask.
   Log log_{settings_.log_level, false, "%n guard: %v"};
   BlockingWorker records_;
   Descriptor metrics_;
   std::atomic<std::size_t> unsynced_ = 0;
   std::once_flag warned_;
-  std::unique_ptr<Supervisor> command_;
-  std::unique_ptr<Supervisor> daemon_;
-  Descriptor daemon_output_;
-  bool command_running_ = false;
-  bool daemon_running_ = true;
+  const std::vector<std::string> command_environment_ = guard::with_mark(current_environment(), guard_.mark);
+  std::optional<CommandKeeper> command_;
+  std::optional<WardenLink> warden_;
+  DaemonProcess daemon_;
 };
 
 }  // namespace
 
-void run_guard(const Settings& settings, const GuardSettings& guard,
+void run_guard(const Settings& settings, GuardSettings guard,
                const std::vector<std::string>& daemon_environment) {
-  // A stream that the caller has closed must not be taken by one of our own descriptors.
-  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDWR);
-  }
+  std::array<char, kMaxNameCharacters + 1> host{};
+  gethostname(host.data(), kMaxNameCharacters);
+  const Io<std::string> boot_id = read_boot_id();
+  guard.host = {host.data(), boot_id ? *boot_id : ""};
+  guard.inherited_signals = inherited_signals();
+  guard.mark = random_name();
+  guard.daemon_flags.push_back(fmt::format("{}={},{}", kGuardLinkFlag, guard.mark,
+                                           guard.on_failure == OnFailure::kStop ? guard.stop_signal : 0));
   GuardLoop(settings, guard).run(daemon_environment);
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/overloaded.hpp"
 #include "mpi/bootstrap.hpp"
+#include "os/signals.hpp"
 
 namespace mpid {
 namespace {
@@ -27,6 +28,7 @@ sigset_t held_signals() {
   sigset_t signals;
   sigemptyset(&signals);
   for (const int number : {SIGTERM, SIGINT, SIGUSR1}) sigaddset(&signals, number);
+  if (!inherited_signals().ignores(SIGHUP)) sigaddset(&signals, SIGHUP);
   return signals;
 }
 
@@ -45,10 +47,14 @@ RankLoop::RankLoop(const RankCore::Config& config, Transport& transport, Log& lo
       log_(log),
       recorder_(recorder),
       core_(config, read_clock()),
-      disks_(settings_, config.role.start_id, inbox_) {
+      disks_(settings_, config.role.start_id, inbox_),
+      guard_orders_(settings_.guard ? STDIN_FILENO : -1) {
   const sigset_t signals = held_signals();
   signals_ = Descriptor(::signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC));
   ensure(signals_.get() >= 0, "a rank can watch for signals");
+  if (settings_.has_wardens() && config.rank == config.role.master.rank)
+    warden_.emplace(settings_.guard->mark,
+                    guard::WardenSetup{settings_.guard->stop_signal, settings_.shutdown_grace});
 }
 
 void RankLoop::run() {
@@ -78,6 +84,26 @@ bool RankLoop::take_events() {
     handle(std::move(*incoming));
   }
   return true;
+}
+
+void RankLoop::take_warden_reports() {
+  for (const WardenLink::Report& report : warden_->take_reports()) {
+    if (const auto* gone = std::get_if<CommandGone>(&report)) handle(*gone);
+  }
+  if (const Io<Done> health = warden_->health(); !health) {
+    warden_.reset();
+    handle(StopRequest::after(health.error().as(Category::kIoError)));
+  }
+}
+
+// Every rank reads them, since srun copies its input to all tasks and waits for the slowest.
+void RankLoop::take_guard_orders() {
+  std::array<char, 256> bytes{};
+  const ssize_t count = ::read(guard_orders_, bytes.data(), bytes.size());
+  if (count <= 0) guard_orders_ = -1;
+  for (ssize_t index = 0; index < count; ++index) {
+    if (bytes.at(index) != '\n') handle(static_cast<GuardOrder>(bytes.at(index)));
+  }
 }
 
 void RankLoop::handle(RankEvent event) {
@@ -114,6 +140,9 @@ std::optional<RankEvent> RankLoop::perform(RankAction action) {
                  [&](OpenRunner&) { runner_.emplace(settings_.campaign, inbox_); },
                  [&](campaign::Assign& assign) { runner_.value().submit(std::move(assign.input)); },
                  [&](CloseRunner&) { runner_.value().close(); },
+                 [&](WardenOrder& order) {
+                   if (warden_) warden_->send(order);
+                 },
                  [&](Record& record) { recorder_->emit(record); },
                  [&](LogLine& line) { log_.write(std::move(line)); },
                  [&](WriteVerdict& write) {
@@ -141,9 +170,15 @@ Seconds RankLoop::sleep_length(Instant now) const {
 }
 
 void RankLoop::sleep(Seconds length) {
-  std::array<pollfd, 2> watched{{{inbox_.descriptor(), POLLIN, 0}, {signals_.get(), POLLIN, 0}}};
+  std::array<pollfd, 4> watched{{{inbox_.descriptor(), POLLIN, 0},
+                                 {signals_.get(), POLLIN, 0},
+                                 {guard_orders_, POLLIN, 0},
+                                 {warden_ ? warden_->descriptor() : -1, POLLIN, 0}}};
   const timespec span{0, std::chrono::ceil<std::chrono::nanoseconds>(length).count()};
-  if (::ppoll(watched.data(), watched.size(), &span, nullptr) <= 0 || watched[1].revents == 0) return;
+  ::ppoll(watched.data(), watched.size(), &span, nullptr);
+  if (watched[2].revents != 0) take_guard_orders();
+  if (warden_ && (watched[3].revents != 0 || watched[3].fd < 0)) take_warden_reports();
+  if (watched[1].revents == 0) return;
   for (signalfd_siginfo signal{}; ::read(signals_.get(), &signal, sizeof signal) > 0;) {
     if (signal.ssi_signo != SIGUSR1) handle(StopRequest{StopReason::kSignal});
   }

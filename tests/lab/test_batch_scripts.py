@@ -1,13 +1,12 @@
 """The example scripts in config/, and `guard` with them, under a real Slurm."""
 
-import contextlib
 import os
 import signal
 
-import psutil
 import pytest
 
 from harness import BINARY, BUILD, MPIEXEC, PROGRESS, ROOT, VERDICT, eventually
+from harness.guard import processes_with
 
 pytestmark = pytest.mark.xdist_group("slurm")
 
@@ -39,14 +38,6 @@ def submit(start, slurm, tmp_path):
 def await_tasks(job, folder):
     job.wait_until(lambda: len(list(folder.glob("task-*"))) == 4, "four tasks")
     return sorted(path.name.split("-")[1] for path in folder.glob("task-*"))
-
-
-def processes_with(job, word):
-    found = []
-    for process in job.processes():
-        with contextlib.suppress(psutil.Error):
-            found += [process] * (word in process.cmdline()[:3])
-    return found
 
 
 @pytest.mark.parametrize("mount, status, cell", [

@@ -27,6 +27,8 @@ std::map<std::string, Scenario> make_examples() {
   Scenario guarded = plain_scenario(2);
   guarded.settings.max_generations.reset();
   guarded.guarded = {.length = Seconds{3600}, .ignores_term = true};
+  Scenario short_job = guarded;
+  short_job.guarded = {.length = Seconds{5}};
   return {
       {"01-start-up-and-renewal", small(once)},
       {"02-local-locks", small(once, {{FaultKind::kLocalLocks}})},
@@ -42,6 +44,9 @@ std::map<std::string, Scenario> make_examples() {
       {"08-guard", small(guarded, {{FaultKind::kLocalLocks, Seconds{30}, kSecondHost}})},
       {"09-campaign", small(plain_campaign(2))},
       {"10-stale-cache", small(requiring, {{.kind = FaultKind::kBrokenGuarantee, .hosts = kSecondHost}})},
+      {"11-closing-proof", small(short_job)},
+      {"12-cut-off-host",
+       small(guarded, {{.kind = FaultKind::kCut, .at = Seconds{10}, .rank = 1, .length = kForever}})},
   };
 }
 

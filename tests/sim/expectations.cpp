@@ -46,6 +46,13 @@ bool Expectations::harmless(const Fault& fault) const {
     case FaultKind::kSignalled:
     case FaultKind::kCancelled:
     case FaultKind::kGuardSignalled: return true;
+    case FaultKind::kGuardStopped:
+      return scenario_.launcher_host < history_.topology.hosts || fault.length < Seconds{20};
+    case FaultKind::kCut:
+      return fault.length < Seconds{15} && scenario_.timeout() >= Seconds{30} &&
+             scenario_.required().empty() && settings_.shutdown_grace > fault.length + Seconds{2} &&
+             settings_.command != Command::kAudit &&
+             !(any_fault({FaultKind::kGuardStopped}) && scenario_.launcher_host == history_.topology.hosts);
     // A lease keeps real time, and is renewed when a third of it is over.
     case FaultKind::kSuspended:
       return !campaign || fault.length + Seconds{1} < settings_.campaign.lease_ttl * 2 / 3;
@@ -87,7 +94,8 @@ bool Expectations::quick() const {
   return phase < Seconds{0.1} && phases * phase < scenario_.timeout() / 4 &&
          settings_.guarantee_timeout >= Seconds{10} &&
          scenario_.disk_delay < settings_.guarantee_timeout / 5000 &&
-         phase < settings_.guarantee_timeout / 50 && !any_fault({FaultKind::kSuspended});
+         phase < settings_.guarantee_timeout / 50 &&
+         !any_fault({FaultKind::kSuspended, FaultKind::kCut, FaultKind::kStarved});
 }
 
 Seconds Expectations::time_for_trials() const {
@@ -97,7 +105,15 @@ Seconds Expectations::time_for_trials() const {
 
 Seconds Expectations::slack() const {
   const Fault* suspension = scenario_.find(FaultKind::kSuspended);
-  return 4 * scenario_.message_delay + Seconds{1e-3} +
+  const Fault* cut = scenario_.find(FaultKind::kCut);
+  // A rank that runs once in a time T counts a quarter of a second each time, of some minutes in all.
+  const Fault* starved = scenario_.find(FaultKind::kStarved);
+  const Seconds hunger =
+      starved == nullptr
+          ? Seconds{0}
+          : 20 * starved->length + 120 * std::max(Seconds{0}, 4 * starved->length - Seconds{1});
+  return 4 * scenario_.message_delay + Seconds{1e-3} + hunger +
+         (cut != nullptr && cut->length != kForever ? cut->length : Seconds{0}) +
          (suspension != nullptr ? suspension->length + 2 * scenario_.suspension_skew : Seconds{0});
 }
 
@@ -108,6 +124,18 @@ Seconds Expectations::time_to_notice() const {
   const Seconds survey = settings_.command == Command::kCheck ? 2 * limit : Seconds{0};
   const Seconds vote = settings_.command == Command::kRun ? scenario_.timeout() : Seconds{0};
   return settings_.interval * (1 + settings_.jitter) + scenario_.timeout() + limit + survey + vote;
+}
+
+// The root waits a second for guard's word on a signal, and then for the command's end.
+Seconds Expectations::time_to_close() const {
+  const Seconds grace = settings_.shutdown_grace;
+  return (scenario_.guarded ? grace + Seconds{3} : Seconds{0}) + std::max(grace, Seconds{5});
+}
+
+bool Expectations::closing_ran_out_of_time() const {
+  return !quick() && history_.closing_began_at && !history_.verdicts.empty() &&
+         history_.verdicts[0].closing_unfinished &&
+         *history_.verdict_at >= *history_.closing_began_at + std::max(settings_.shutdown_grace, Seconds{5});
 }
 
 // A master has the grace time and two seconds, and then the scratch folder has the grace time and one.
@@ -121,7 +149,9 @@ Seconds Expectations::end_after_freezes() const {
   const Seconds silence = std::max(Seconds{30}, scenario_.timeout());
   Seconds until{};
   for (const Fault& fault : scenario_.faults) {
-    if (fault.kind != FaultKind::kFrozen || (history_.exit_code && fault.at > history_.ended_at)) continue;
+    if ((fault.kind != FaultKind::kFrozen && fault.kind != FaultKind::kCut) ||
+        (history_.exit_code && fault.at > history_.ended_at))
+      continue;
     until = std::max(until, fault.at) + silence + kLatestReplay + kKeepalivePeriod +
             std::max(time_to_stop(), kWaitForRoot + slack());
   }

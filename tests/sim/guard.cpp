@@ -3,22 +3,33 @@
 #include <fmt/core.h>
 
 #include "base/overloaded.hpp"
+#include "sim/rank.hpp"
 
 namespace mpid::sim {
-
-using guard::Child;
 
 GuardProcess::GuardProcess(Job& job)
     : Process(job.world, job.scenario),
       job_(job),
       history_(job.history.guard.emplace()),
-      core_(scenario.settings, settings_, read_clock()) {
+      settings_{.command = {"./application"},
+                .launcher = {"mpiexec"},
+                .on_failure = scenario.guarded->on_failure,
+                .host = {fmt::format("host{}", scenario.launcher_host), "boot"}},
+      core_(scenario.settings, settings_, read_clock()),
+      tasks_(world, scenario, history_,
+             [this](const ProcessExit& exit) { receive(world.now(), guard::CommandExited{exit}); }),
+      warden_(tasks_, scenario.launcher_host, true,
+              [this](CommandGone gone) { receive(world.now(), gone); }) {
+  if (const Fault* stop = scenario.find(FaultKind::kGuardStopped)) pause(stop->at, stop->at + stop->length);
   deliver(world.now(), [] {});
 }
 
 // A launcher may label the lines, and a pipe may deliver them in pieces.
 void GuardProcess::daemon_wrote(const std::string& line) {
-  history_.records_sent += line;
+  const Seconds arrival = job_.arrival(scenario.host_of_rank.front(), scenario.launcher_host);
+  if (arrival == kForever || job_.history.exit_code) return;
+  last_arrival_ = std::max(last_arrival_, arrival);
+  if (line.starts_with('{')) history_.records_sent += line;
   const std::string labelled = scenario.noisy_network ? "a line of the launcher's\n[0] " + line : line;
   const std::size_t cut = scenario.noisy_network ? world.dice.below(labelled.size()) : 0;
   if (cut > 0) through_pipe(guard::DaemonOutput{labelled.substr(0, cut)});
@@ -30,8 +41,12 @@ void GuardProcess::daemon_exited(int exit_code) {
 }
 
 void GuardProcess::through_pipe(guard::Event event) {
-  last_arrival_ = std::max(last_arrival_, world.now() + world.delay(scenario.message_delay, scenario.pace));
-  deliver(last_arrival_, [this, event = std::move(event)] { handle(event); });
+  last_arrival_ = std::max(last_arrival_, world.now());
+  receive(last_arrival_, std::move(event));
+}
+
+void GuardProcess::receive(Seconds at, guard::Event event) {
+  deliver(at, [this, event = std::move(event)] { handle(event); });
 }
 
 void GuardProcess::terminate(Seconds at) {
@@ -41,62 +56,62 @@ void GuardProcess::terminate(Seconds at) {
   });
 }
 
+void GuardProcess::cancel(Seconds spread) {
+  const Seconds here = world.now() + world.dice.up_to(spread * 3 / 4);
+  const auto soon = [&] { return here + world.dice.up_to(spread / 4); };
+  terminate(soon());
+  for (const guard::Reach reach : {guard::Reach::kGroup, guard::Reach::kJob})
+    receive(soon(), guard::SignalCaught{SIGTERM, reach});
+  for (const auto& task : history_.tasks)
+    tasks_.deliver(soon(), [this, host = task.first] { tasks_.signal(host, SIGTERM); });
+}
+
 Instant GuardProcess::tick() {
   handle(Tick{});
   return halted() ? kNever : core_.next_tick();
 }
 
 void GuardProcess::handle(guard::Event event) {
-  const auto start_command = [&](guard::StartCommand) {
-    world.require(!history_.command_started_at, "the command starts once");
-    history_.command_started_at = world.now();
-    after(scenario.guarded->length,
-          [this] { end_command({.kind = ProcessExit::Kind::kExited, .code = scenario.guarded->status}); });
-  };
   const auto exit = [&](const guard::GuardExit& last) {
     world.note("guard", "logs: " + last.last_message().text);
     history_.exit = last;
     history_.ended_at = world.now();
     halt();
+    warden_.owner_gone();
+  };
+  const auto relay = [&](guard::SignalCommand signal) {
+    if (signal.only_outside_group) return;
+    world.note("guard", "passes TERM on to the command");
+    ++history_.signals_relayed;
+    tasks_.signal(scenario.launcher_host, signal.number);
+  };
+  const auto tell = [&](GuardOrder order) {
+    if (order == GuardOrder::kClose) world.note("guard", "tells the root to close");
+    if (!scenario.guarded->orders_arrive) return;
+    last_order_arrival_ =
+        std::max(last_order_arrival_, job_.arrival(scenario.launcher_host, scenario.host_of_rank.front()));
+    RankProcess& root = job_.rank(kRoot);
+    if (last_order_arrival_ != kForever)
+      root.deliver(last_order_arrival_, [&root, order] { root.handle(order); });
   };
   for (guard::Action& action : core_.handle(std::move(event), read_clock())) {
     std::visit(
-        Overloaded{start_command, exit, [&](guard::StopChild stop) { signal(stop.child, SIGTERM, true); },
-                   [&](guard::SignalChild order) { signal(order.child, order.number, false); },
+        Overloaded{exit, relay, tell, [&](guard::StartCommand) { tasks_.start(); },
+                   [](guard::SuspendGuard) { ensure(false, "no scenario has a terminal"); },
+                   [&](const WardenOrder& order) { warden_.send(order); },
+                   [&](guard::TerminateDaemon) { terminate_daemon(); },
                    [&](const guard::AppendRecords& records) { history_.records_kept += records.lines; },
                    [&](const LogLine& line) { world.note("guard", "logs: " + line.text); }},
         action);
   }
 }
 
-// As a keeper does it: after a stop, KILL follows when the grace time is over.
-void GuardProcess::signal(Child child, int number, bool as_stop) {
-  const Seconds grace = scenario.settings.shutdown_grace;
-  if (child == Child::kDaemon) {
-    if (job_.history.exit_code) return;
-    world.note("guard", "sends TERM to the launcher");
-    job_.terminate();
-    if (as_stop) after(grace + Seconds{5}, [this] { job_.kill(); });
-    return;
-  }
-  world.note("guard", "sends TERM to the command");
-  const auto end_by = [this, as_stop](Seconds delay, int code) {
-    after(delay, [this, as_stop, code] {
-      end_command({.kind = ProcessExit::Kind::kSignalled, .code = code, .stopped = as_stop});
-    });
-  };
-  if (as_stop) history_.command_stopped_at = world.now();
-  if (!scenario.guarded->ignores_term) end_by(world.delay(scenario.message_delay, scenario.pace), number);
-  if (as_stop) end_by(grace, SIGKILL);
-}
-
-void GuardProcess::end_command(ProcessExit exit) {
-  if (history_.command_ended_at) return;
-  exit.stopped |= history_.command_stopped_at.has_value();
-  history_.command_ended_at = world.now();
-  history_.command_status = exit.kind == ProcessExit::Kind::kExited ? exit.code : 128 + exit.code;
-  if (world.traced) world.note("command", guard::describe(exit));
-  handle(guard::CommandExited{exit});
+// As the keeper does it, which runs even while guard is stopped.
+void GuardProcess::terminate_daemon() {
+  if (job_.history.exit_code) return;
+  world.note("guard", "sends TERM to the launcher");
+  job_.terminate();
+  tasks_.after(scenario.settings.shutdown_grace + Seconds{5}, [this] { job_.kill(); });
 }
 
 }  // namespace mpid::sim

@@ -28,10 +28,15 @@ struct RankHistory {
   std::uint64_t heartbeats = 0;
 };
 
+struct TaskHistory {
+  std::optional<Seconds> stopped_at{};  ///< When a warden first signalled it.
+  std::optional<Seconds> ended_at{};
+};
+
 struct GuardHistory {
   std::optional<Seconds> command_started_at{};
-  std::optional<Seconds> command_stopped_at{};  ///< When guard told it to stop.
-  std::optional<Seconds> command_ended_at{};
+  std::map<std::uint32_t, TaskHistory> tasks{};  ///< By host.
+  int signals_relayed = 0;
   std::optional<int> command_status{};  ///< As a shell would give it.
   std::optional<guard::GuardExit> exit{};
   Seconds ended_at{};
@@ -49,6 +54,9 @@ struct JobHistory {
   std::vector<RankHistory> ranks{};
   std::vector<DroppedLock> dropped_locks{};
   std::optional<GuardHistory> guard{};
+  std::map<std::uint32_t, Seconds> last_lease_at{};  ///< By host: when its warden last got one.
+  Seconds first_rank_lost_at = kForever;             ///< To a freeze or a cut.
+  std::optional<Seconds> closing_began_at{};
   std::optional<Seconds> stop_began_at{};  ///< When the root sent its first Stop.
   std::optional<Seconds> verdict_at{};
   std::optional<int> exit_code{};  ///< None if the job hung.

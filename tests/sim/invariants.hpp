@@ -14,6 +14,11 @@ void check_proof(World& world, const Scenario& scenario, const JobHistory& histo
 void check_guarantees(World& world, const Scenario& scenario, const JobHistory& history);
 void check_guard(World& world, const Scenario& scenario, const JobHistory& history);
 
+/// A renewal with one contender for each lock closes files only once it has passed, which holds up the next.
+inline bool hangs_in_close(const Fault& fault) {
+  return fault.kind == FaultKind::kCallHangs && fault.call == SystemCall::kClose;
+}
+
 /// What the faults of a scenario should lead to, and how soon.
 class Expectations {
  public:
@@ -32,12 +37,16 @@ class Expectations {
     return any_fault({FaultKind::kSignalled, FaultKind::kCancelled, FaultKind::kGuardSignalled});
   }
 
-  /// For a few messages, and for a suspension, in which nothing can be asked of a job.
+  /// For a few messages, and for a suspension or a passing cut, in which nothing can be asked of a job.
   [[nodiscard]] Seconds slack() const;
   /// From a lasting fault to the failure of a generation.
   [[nodiscard]] Seconds time_to_notice() const;
   /// What the trials of start-up may add to that.
   [[nodiscard]] Seconds time_for_trials() const;
+  /// From a planned stop to the root's decision.
+  [[nodiscard]] Seconds time_to_close() const;
+  /// Whether the closing proof had all its time, on a mount or a network that was too slow for it.
+  [[nodiscard]] bool closing_ran_out_of_time() const;
   /// From the root's decision to the exit of the job.
   [[nodiscard]] Seconds time_to_stop() const;
   /// By when a job must have ended in which ranks froze. 0 if none did.

@@ -11,6 +11,8 @@
 namespace mpid::sim {
 
 Job::Job(World& its_world, Scenario its_scenario) : world(its_world), scenario(std::move(its_scenario)) {
+  if (scenario.guarded)
+    scenario.settings.guard = {"mark", scenario.guarded->on_failure == OnFailure::kStop ? SIGTERM : 0};
   const Settings& settings = scenario.settings;
   std::vector<Identity> identities;
   for (const std::uint32_t host : scenario.host_of_rank)
@@ -27,6 +29,9 @@ Job::Job(World& its_world, Scenario its_scenario) : world(its_world), scenario(s
   if (!scenario.guarded) return;
   reporter_.emplace(ReportContext{.start_id = "simulated"});
   guard_ = std::make_unique<GuardProcess>(*this);
+  for (const MasterRole& master : history.topology.masters) {
+    if (settings.has_wardens()) rank(master.rank).start_warden(guard_->tasks());
+  }
 }
 
 Job::~Job() = default;
@@ -47,7 +52,9 @@ void Job::begin(const Fault& fault) {
     case FaultKind::kLocksDropped:
     case FaultKind::kFilesReplaced: return server.drop_locks(fault);
     case FaultKind::kClockGoesBack: return victim.set_clock_back(Seconds{1e4});
-    case FaultKind::kFrozen: return victim.halt();
+    case FaultKind::kFrozen: victim.halt(); [[fallthrough]];
+    case FaultKind::kCut:
+      return void(history.first_rank_lost_at = std::min(history.first_rank_lost_at, world.now()));
     case FaultKind::kSignalled: return victim.terminate(world.now());
     case FaultKind::kKilled: return kill();
     case FaultKind::kGuardSignalled: return guard_->terminate(world.now());
@@ -56,7 +63,7 @@ void Job::begin(const Fault& fault) {
         rank->terminate(soon());
         rank->terminate_target(soon());
       }
-      if (guard_) guard_->terminate(soon());
+      if (guard_) guard_->cancel(fault.length);
       return;
     default: return;
   }
@@ -68,11 +75,22 @@ bool Job::suffers(FaultKind kind, Rank rank) const {
   });
 }
 
+Seconds Job::joined_at(std::uint32_t host, std::uint32_t other) const {
+  const Fault* cut = scenario.find(FaultKind::kCut);
+  const bool apart = cut != nullptr && cut->at <= world.now() && scenario.separates(*cut, host, other);
+  return apart ? std::max(world.now(), cut->at + cut->length) : world.now();
+}
+
+Seconds Job::arrival(std::uint32_t from, std::uint32_t to) {
+  return joined_at(from, to) + world.delay(scenario.message_delay, scenario.pace);
+}
+
 void Job::send(Rank from, Rank to, const Message& message) {
   count_and_trace(from, to, message);
   audit.sent(from, to, message);
   Seconds& arrival = last_arrival_[{from, to}];
-  arrival = std::max(arrival, world.now() + world.delay(scenario.message_delay, scenario.pace));
+  arrival = std::max(arrival, this->arrival(scenario.host_of_rank.at(from), scenario.host_of_rank.at(to)));
+  if (arrival == kForever) return;
   const Fault* slow = scenario.find(FaultKind::kSlowLink);
   if (slow != nullptr && suffers(slow->kind, from)) arrival = std::max(arrival, slow->at + slow->length);
 
@@ -100,14 +118,19 @@ void Job::count_and_trace(Rank from, Rank to, const Message& message) {
     if (request != nullptr && std::holds_alternative<BeginGeneration>(request->body))
       generation_began_at_ = world.now();
   }
+  if (std::holds_alternative<BeginClosing>(message) && !history.closing_began_at)
+    history.closing_began_at = world.now();
   if (from == kRoot && std::holds_alternative<Stop>(message) && !history.stop_began_at)
     history.stop_began_at = world.now();
-  if (world.traced && !std::holds_alternative<Keepalive>(message)) {
+  if (world.traced && !describe(message).empty()) {
     world.note(fmt::format("{} -> {}", from, to), describe(message));
   }
 }
 
 void Job::write(const Record& record) {
+  if (const auto* news = std::get_if<GuardNews>(&record);
+      news != nullptr && news->ending && !history.stop_began_at)
+    history.closing_began_at = history.closing_began_at.value_or(world.now());
   if (world.traced && !describe(record).empty()) world.note("record", describe(record));
   if (const auto* proof = std::get_if<Qualification>(&record)) {
     history.generations.push_back({generation_began_at_, world.now(), *proof});
@@ -128,14 +151,26 @@ void Job::write(const Record& record) {
 
 void Job::rank_exited(Rank rank, const ExitPlan& plan) {
   history.ranks.at(rank).exit = plan;
-  if (++exited_ == ranks_.size() || !plan.together) end(plan.exit_code);
+  if (!plan.together) return abort_from(rank, plan.exit_code);
+  if (++exited_ == ranks_.size()) return abort_from(kRoot, plan.exit_code);
+  // MPI_Finalize waits for all ranks, and has a watchdog.
+  if (scenario.find(FaultKind::kCut) != nullptr)
+    world.at(world.now() + Seconds{7}, [=, this] { abort_from(rank, plan.exit_code); });
+}
+
+void Job::abort_from(Rank rank, int exit_code) {
+  const Seconds at = joined_at(scenario.host_of_rank.at(rank), scenario.launcher_host);
+  if (at == world.now()) return end(exit_code);
+  if (at != kForever) world.at(at, [=, this] { end(exit_code); });
 }
 
 // mpiexec loses a TERM that comes before its ranks have started.
 void Job::terminate() {
   if (world.now() == launched_at_) return;
-  for (const auto& rank : ranks_)
-    rank->terminate(world.now() + world.delay(scenario.message_delay, scenario.pace));
+  for (Rank number = kRoot; number < std::ssize(ranks_); ++number) {
+    const Seconds at = arrival(scenario.launcher_host, scenario.host_of_rank.at(number));
+    if (at != kForever) rank(number).terminate(at);
+  }
 }
 
 void Job::kill() {
@@ -145,7 +180,12 @@ void Job::kill() {
 }
 
 void Job::end(int exit_code) {
-  for (const auto& rank : ranks_) rank->halt();
+  if (history.exit_code) return;
+  for (Rank number = kRoot; number < std::ssize(ranks_); ++number) {
+    const Seconds at = joined_at(scenario.launcher_host, scenario.host_of_rank.at(number));
+    if (at == world.now()) rank(number).die();
+    if (at > world.now() && at != kForever) world.at(at, [this, number] { rank(number).die(); });
+  }
   history.exit_code = exit_code;
   history.ended_at = world.now();
   history.scratch_left = !server.scratch_folders.empty();
@@ -154,7 +194,9 @@ void Job::end(int exit_code) {
   if (guard_) guard_->daemon_exited(exit_code);
 }
 
-bool Job::over() const { return history.exit_code && (!history.guard || history.guard->exit); }
+bool Job::over() const {
+  return history.exit_code && (!guard_ || (history.guard->exit && guard_->tasks().over()));
+}
 
 Simulation simulate(const Scenario& scenario, bool traced, const Target& target) {
   World world(scenario.seed, traced);

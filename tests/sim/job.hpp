@@ -17,6 +17,9 @@ class Job {
   ~Job();
 
   void send(Rank from, Rank to, const Message& message);
+  /// When something that is sent now gets from one host to another: kForever if they are cut apart for good.
+  Seconds arrival(std::uint32_t from, std::uint32_t to);
+  RankProcess& rank(Rank number) { return *ranks_.at(number); }
   void write(const Record& record);
   void rank_exited(Rank rank, const ExitPlan& plan);
 
@@ -27,7 +30,7 @@ class Job {
   void inject(Fault fault);
   /// Whether a fault of this kind has begun on that rank.
   [[nodiscard]] bool suffers(FaultKind kind, Rank rank) const;
-  /// Whether the launcher, and guard if there is one, have exited.
+  /// Whether the launcher has exited, and guard and its command if there are any.
   [[nodiscard]] bool over() const;
 
   World& world;
@@ -40,6 +43,10 @@ class Job {
   void schedule(const Fault& fault);
   void begin(const Fault& fault);
   void count_and_trace(Rank from, Rank to, const Message& message);
+  /// When the two hosts can next reach each other.
+  [[nodiscard]] Seconds joined_at(std::uint32_t host, std::uint32_t other) const;
+  /// The launcher learns at once or after a cut, and ends the job.
+  void abort_from(Rank rank, int exit_code);
   void end(int exit_code);
 
   std::vector<std::unique_ptr<RankProcess>> ranks_;

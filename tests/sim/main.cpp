@@ -17,6 +17,11 @@ int print(const Simulation& simulation) {
 int replay(std::uint64_t seed) {
   const Scenario scenario = random_scenario(seed);
   fmt::print("{}", describe(scenario));
+  if (const auto& command = scenario.guarded) {
+    fmt::print("guard on host {}; {:g} s; orders arrive: {}; leaves tasks: {}; only observes: {}\n",
+               scenario.launcher_host, command->length.count(), command->orders_arrive, command->leaves_tasks,
+               command->on_failure == OnFailure::kWarn);
+  }
   for (const Fault& fault : scenario.faults)
     fmt::print("at {:.6f} s: {}\n", fault.at.count(), describe(fault));
   const Simulation simulation = simulate(scenario, true);

@@ -1,6 +1,7 @@
 sim_library = static_library(
   'sim',
   'campaign_audit.cpp',
+  'command.cpp',
   'examples.cpp',
   'expectations.cpp',
   'file_content.cpp',

@@ -1,10 +1,13 @@
 #include "sim/process.hpp"
 
+#include <cmath>
+
 namespace mpid::sim {
 namespace {
 
 /// A real loop wakes this often, and finds nothing to do. Here those turns only read the clock.
 constexpr Seconds kPollingPeriod{0.1};
+constexpr Seconds kTurnOfStarved{0.03};
 
 }  // namespace
 
@@ -18,8 +21,24 @@ Process::Process(World& its_world, const Scenario& its_scenario)
     suspended_from_ = suspension->at + world.dice.up_to(scenario.suspension_skew);
     suspended_until_ = suspension->at + suspension->length + world.dice.up_to(scenario.suspension_skew);
     suspended_until_ = std::max(suspended_from_, suspended_until_);
-    deliver(suspended_until_, [] {});
+    pause(suspended_from_, suspended_until_);
   }
+}
+
+void Process::pause(Seconds from, Seconds until) {
+  pauses_.emplace_back(from, until);
+  std::ranges::sort(pauses_);
+  world.at(until, [this] { deliver(world.now(), [] {}); });
+}
+
+Seconds Process::next_run(Seconds at) const {
+  for (const auto& [from, until] : pauses_) {
+    if (at >= from && at < until) at = until;
+  }
+  const auto& [since, period] = starved_;
+  if (at < since) return at;
+  const Seconds turn = since + std::floor((at - since) / period + 1e-6) * period;
+  return at < turn + kTurnOfStarved ? at : next_run(turn + period);
 }
 
 void Process::after(Seconds delay, Event event) {
@@ -29,8 +48,7 @@ void Process::after(Seconds delay, Event event) {
 }
 
 void Process::deliver(Seconds at, Event event) {
-  const bool suspended = at >= suspended_from_ && at < suspended_until_;
-  world.at(suspended ? suspended_until_ : at, [this, event = std::move(event)] { wake(event); });
+  world.at(next_run(std::max(at, world.now())), [this, event = std::move(event)] { wake(event); });
 }
 
 void Process::wake(const Event& event) {
@@ -38,18 +56,19 @@ void Process::wake(const Event& event) {
   if (halted_) return;
   const Instant next = tick();
   // The margin covers the rounding between the two clocks.
-  const Seconds alarm = world.now() + std::max(Seconds{0}, next - read_clock().running) + Seconds{1e-9};
-  if (alarm == kForever || (alarm >= alarm_at_ && alarm_at_ > world.now())) return;
+  if (next == kNever) return;
+  const Seconds alarm =
+      next_run(world.now() + std::max(Seconds{0}, next - read_clock().running) + Seconds{1e-9});
+  if (alarm >= alarm_at_ && alarm_at_ > world.now()) return;
   alarm_at_ = alarm;
   world.at(alarm, [this] {
-    const bool suspended = world.now() >= suspended_from_ && world.now() < suspended_until_;
-    if (alarm_at_ == world.now() && !suspended) wake([] {});
+    if (alarm_at_ == world.now()) wake([] {});
   });
 }
 
 void Process::poll_until_now() {
   for (Seconds at = last_read_at_ + kPollingPeriod; at < world.now(); at += kPollingPeriod) {
-    if (at >= suspended_from_ && at < suspended_until_) at = suspended_until_;
+    at = next_run(at);
     if (at < world.now()) clock_.read(RealInstant{at + clock_offset_});
   }
   last_read_at_ = world.now();

@@ -23,6 +23,10 @@ class Process {
   void after(Seconds delay, Event event);
   /// For something that comes from outside. It waits for the end of a suspension.
   void deliver(Seconds at, Event event);
+  /// It does not run in this time. Call it before that begins.
+  void pause(Seconds from, Seconds until);
+  /// From then on it runs for 30 ms in every `period`.
+  void starve(Seconds from, Seconds period) { starved_ = {from, period}; }
   Now read_clock();
   void set_clock_back(Seconds step);
   /// Nothing more happens in it.
@@ -39,9 +43,13 @@ class Process {
  private:
   void wake(const Event& event);
   void poll_until_now();
+  /// The first moment from `at` on at which it runs.
+  [[nodiscard]] Seconds next_run(Seconds at) const;
 
   Seconds suspended_from_ = kForever;
   Seconds suspended_until_ = kForever;
+  std::vector<std::pair<Seconds, Seconds>> pauses_;  // In order, with the suspension.
+  std::pair<Seconds, Seconds> starved_{kForever, {}};
   Seconds clock_offset_;
   Seconds last_read_at_;
   RunningClock clock_;

@@ -19,7 +19,10 @@ class ProofAudit {
     the_job_ends_in_time();
     the_records_are_true();
     work_runs_only_under_proof();
-    for (const Verdict& verdict : history_.verdicts) all_agree(verdict);
+    for (const Verdict& verdict : history_.verdicts) {
+      all_agree(verdict);
+      if (verdict.cluster_lock_verified) the_end_is_proved();
+    }
   }
 
  private:
@@ -35,7 +38,7 @@ class ProofAudit {
     return !history_.generations.empty() && !history_.generations.back().record.passed;
   }
   [[nodiscard]] bool lost_a_rank() const {
-    return history_.killed || expected_.any_fault({FaultKind::kFrozen});
+    return history_.killed || expected_.any_fault({FaultKind::kFrozen, FaultKind::kCut});
   }
 
   [[nodiscard]] bool locks_voided_during(const GenerationHistory& generation) const {
@@ -52,12 +55,6 @@ class ProofAudit {
     return (fault.kind == FaultKind::kJournalFails || fault.kind == FaultKind::kJournalHangs) &&
            !expected_.signalled() && granted_at && *granted_at < generation.began_at &&
            fault.at + scenario_.store_delay + expected_.slack() < generation.began_at;
-  }
-
-  /// A renewal with one contender for each lock closes files only once it has passed, which holds up the
-  /// next.
-  [[nodiscard]] static bool hangs_in_close(const Fault& fault) {
-    return fault.kind == FaultKind::kCallHangs && fault.call == SystemCall::kClose;
   }
 
   void no_broken_system_passes(const GenerationHistory& generation) {
@@ -91,6 +88,7 @@ class ProofAudit {
                                   [](const RankHistory& rank) { return rank.exit && rank.exit->together; }),
               "a healthy job does not abort");
       require(scenario_.noisy_network || verdict.dropped_messages == 0, "no rightful message is dropped");
+      require(!verdict.closing_unfinished || expected_.closing_ran_out_of_time(), "a healthy job closes");
       if (verdict.stop_reason == StopReason::kIdle) {
         require(world_.folder.done() == world_.target.reachable(world_.folder.seeds),
                 "an idle campaign has run every input");
@@ -106,7 +104,9 @@ class ProofAudit {
     bool someone_can_act = false;
     for (Rank rank = kRoot; rank < std::ssize(history_.ranks); ++rank) {
       const auto freezes_it = [&](const Fault& fault) {
-        return fault.kind == FaultKind::kFrozen && fault.rank == rank;
+        return (fault.kind == FaultKind::kFrozen && fault.rank == rank) ||
+               (fault.kind == FaultKind::kCut && fault.length == kForever &&
+                scenario_.separates(fault, scenario_.host_of_rank[rank], scenario_.launcher_host));
       };
       someone_can_act |= !history_.ranks[rank].exit && std::ranges::none_of(scenario_.faults, freezes_it);
     }
@@ -122,11 +122,16 @@ class ProofAudit {
               "the job ends within its bound", &fault);
     };
     for (const Fault& fault : scenario_.faults) {
-      if (fault.kind == FaultKind::kFrozen || fault.kind == FaultKind::kSignalled) ends_by(fault.at, fault);
-      if (fault.kind == FaultKind::kCancelled) ends_by(fault.at + fault.length, fault);
+      if (fault.kind == FaultKind::kFrozen ||
+          (fault.kind == FaultKind::kSignalled &&
+           !(scenario_.guarded && expected_.any_fault({FaultKind::kCancelled}))))
+        ends_by(fault.at + expected_.time_to_close(), fault);
+      // The proof goes on while a cancelled command winds down.
+      if (fault.kind == FaultKind::kCancelled && !scenario_.guarded)
+        ends_by(fault.at + fault.length + expected_.time_to_close(), fault);
       const bool in_start_up = history_.generations.empty() || fault.at <= history_.generations[0].ended_at;
       const Seconds trials = in_start_up ? expected_.time_for_trials() : Seconds{0};
-      if (expected_.condemns(fault, 1))
+      if (expected_.condemns(fault, 1) && settings_.interval > Seconds{0})
         ends_by(fault.at + trials + (hangs_in_close(fault) ? 2 : 1) * expected_.time_to_notice(), fault);
       const RankHistory& rank = history_.ranks.at(fault.rank);
       if ((fault.kind == FaultKind::kJournalFails || fault.kind == FaultKind::kJournalHangs) &&
@@ -177,6 +182,15 @@ class ProofAudit {
       require(rank.last_work_at <= history_.generations.back().ended_at + expected_.slack() + Seconds{0.01},
               "no work outlives the proof");
     }
+  }
+
+  void the_end_is_proved() {
+    const bool made_all = settings_.max_generations && !scenario_.guarded &&
+                          history_.generations.size() > *settings_.max_generations;
+    const bool only_just_ended = history_.generations.back().ended_at >= history_.stop_began_at;
+    require(((made_all || history_.generations.size() == 1) && only_just_ended) ||
+                history_.generations.back().began_at >= history_.closing_began_at.value_or(kForever),
+            "a verified job has a generation that began after its planned stop, or ended with it");
   }
 
   void all_agree(const Verdict& verdict) {

@@ -19,7 +19,19 @@ RankProcess::RankProcess(Job& job, Rank rank, const Role& role, const Identity& 
       core_({scenario.settings, role, rank, identity, read_clock().real}, read_clock()),
       store_(job, *this, rank),
       store_client_({scenario.settings.directory, scenario.settings.locks}, store_) {
+  if (const Fault* starved = scenario.find(FaultKind::kStarved); starved != nullptr && starved->rank == rank)
+    starve(starved->at, starved->length);
   deliver(world.now(), [] {});
+}
+
+void RankProcess::start_warden(GuardedTasks& tasks) {
+  warden_.emplace(tasks, host_, false,
+                  [this](CommandGone gone) { deliver(world.now(), [this, gone] { handle(gone); }); });
+}
+
+void RankProcess::die() {
+  halt();
+  if (warden_) warden_->owner_gone();
 }
 
 Instant RankProcess::tick() {
@@ -77,6 +89,11 @@ void RankProcess::perform(RankAction& action) {
                  [&](OpenRunner&) { runner_.emplace(job_, *this, rank_, answer); },
                  [&](campaign::Assign& assign) { runner_.value().submit(std::move(assign.input)); },
                  [&](CloseRunner&) { runner_.value().close(); },
+                 [&](WardenOrder& order) {
+                   if (std::holds_alternative<ExtendLease>(order))
+                     job_.history.last_lease_at[host_] = world.now();
+                   warden_.value().send(order);
+                 },
                  [&](Record& record) { job_.write(record); },
                  [&](LogLine& line) { world.note(name_, "logs: " + line.text); },
                  [&](WriteVerdict& write) {
@@ -92,7 +109,7 @@ void RankProcess::exit(const ExitPlan& plan) {
   world.note(name_, fmt::format("{} with {}", plan.together ? "exits" : "aborts the job", plan.exit_code));
   world.require(!plan.together || !runner_ || !runner_->target_running(),
                 "a rank ends its target before it exits");
-  halt();
+  die();
   job_.rank_exited(rank_, plan);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/rank_core.hpp"
+#include "sim/command.hpp"
 #include "sim/job.hpp"
 #include "sim/runner.hpp"
 #include "sim/store.hpp"
@@ -15,6 +16,9 @@ class RankProcess final : public Process {
   void handle(RankEvent event);
   void terminate(Seconds at);
   void terminate_target(Seconds at);
+  void start_warden(GuardedTasks& tasks);
+  /// Unlike a rank that is only frozen, its warden notices.
+  void die();
 
  private:
   Instant tick() override;
@@ -35,6 +39,7 @@ class RankProcess final : public Process {
   campaign::StoreClient store_client_;
   std::deque<Thread> store_threads_;  // The journal's comes first.
   std::optional<ModelRunner> runner_;
+  std::optional<WardenProcess> warden_;
 };
 
 }  // namespace mpid::sim

@@ -73,6 +73,13 @@ Fault random_fault(Dice& dice, FaultKind kind, const Scenario& scenario, std::ui
   // A longer stall could outlast the local probe or the grace time. A batch system signals within a moment.
   if (kind == FaultKind::kStall || kind == FaultKind::kCancelled)
     fault.length = std::min(fault.length, Seconds{0.4});
+  if (kind == FaultKind::kStarved) fault.length = Seconds{dice.among({0.1, 0.33, 1.0})};
+  if (kind == FaultKind::kGuardStopped) fault.length = dice.up_to(Seconds{dice.among({1.0, 20.0, 200.0})});
+  if (kind == FaultKind::kCut) {
+    fault.length = dice.one_in(2) ? kForever : dice.up_to(Seconds{dice.among({15.0, 60.0})});
+    fault.other_way = dice.one_in(2);
+    fault.other_host = static_cast<std::uint32_t>(dice.below(hosts + 1));
+  }
   if (kind == FaultKind::kLocksDropped) fault.error_number = dice.among({0, EIO});
   if (kind == FaultKind::kSuspended) fault.length = dice.up_to(dice.one_in(4) ? Seconds{1000} : 3 * timeout);
   return fault;
@@ -81,8 +88,11 @@ Fault random_fault(Dice& dice, FaultKind kind, const Scenario& scenario, std::ui
 void choose_faults(Dice& dice, Scenario& scenario, std::uint32_t hosts, bool suspended, Seconds span) {
   const auto add = [&](FaultKind kind) {
     // A refusal has one errno, so a second such fault would never show.
-    if (kind == FaultKind::kRefusesWith && scenario.find(kind) != nullptr) return;
-    if (kind == FaultKind::kGuardSignalled && !scenario.guarded) return;
+    // The model has one cut, one starved rank and one stop of guard at most.
+    const std::array once{FaultKind::kRefusesWith, FaultKind::kCut, FaultKind::kStarved,
+                          FaultKind::kGuardStopped};
+    if (std::ranges::count(once, kind) > 0 && scenario.find(kind) != nullptr) return;
+    if ((kind == FaultKind::kGuardSignalled || kind == FaultKind::kGuardStopped) && !scenario.guarded) return;
     scenario.faults.push_back(random_fault(dice, kind, scenario, hosts, span));
   };
   if (suspended) add(FaultKind::kSuspended);
@@ -91,6 +101,8 @@ void choose_faults(Dice& dice, Scenario& scenario, std::uint32_t hosts, bool sus
     if (dice.one_in(4)) add(harmless);
   }
   if (dice.one_in(length_of_generation(scenario) > 1 ? 3 : 20)) add(FaultKind::kBrokenGuarantee);
+  if (dice.one_in(8)) add(FaultKind::kCut);
+  if (dice.one_in(6)) add(FaultKind::kGuardStopped);
   constexpr auto kFirst = static_cast<int>(FaultKind::kBrokenGuarantee);
   constexpr auto kLast = static_cast<int>(FaultKind::kKilled);
   for (int count = dice.among({0, 1, 1, 1, 2, 3}); count > 0; --count) {
@@ -127,6 +139,12 @@ std::set<Claim> Scenario::required() const {
 const Fault* Scenario::find(FaultKind kind) const {
   const auto found = std::ranges::find(faults, kind, &Fault::kind);
   return found == faults.end() ? nullptr : &*found;
+}
+
+bool Scenario::separates(const Fault& cut, std::uint32_t host, std::uint32_t other) const {
+  const std::uint32_t victim = host_of_rank.at(cut.rank);
+  if (host == other || (host != victim && other != victim)) return false;
+  return !cut.other_way || (host == victim ? other : host) == cut.other_host;
 }
 
 Seconds Scenario::timeout() const {
@@ -207,7 +225,18 @@ Scenario random_scenario(std::uint64_t seed) {
   const Seconds generation = settings.interval + 5 * scenario.message_delay + 3 * scenario.disk_delay;
   Seconds span = generation * static_cast<double>(*settings.max_generations + 1);
   if (settings.command == Command::kWatch && dice.one_in(2)) {
-    scenario.guarded = {dice.up_to(span), dice.among({0, 0, 3}), dice.one_in(3)};
+    if (dice.one_in(4)) span += Seconds{100};  // Long enough for a lease to run out.
+    if (span > Seconds{100} && settings.interval < Seconds{2})
+      settings.interval = Seconds{dice.among({0, 20})};
+    const bool observed = dice.one_in(8);
+    scenario.guarded = {.length = dice.up_to(span),
+                        .status = dice.among({0, 0, 3}),
+                        .ignores_term = dice.one_in(3),
+                        .exits_0_on_term = dice.one_in(2),
+                        .leaves_tasks = !observed && dice.one_in(6),
+                        .orders_arrive = !dice.one_in(8),
+                        .on_failure = observed ? OnFailure::kWarn : OnFailure::kStop};
+    if (dice.one_in(3)) scenario.launcher_host = static_cast<std::uint32_t>(dice.below(hosts + 1));
     if (!dice.one_in(8)) settings.max_generations.reset();
   } else if (campaign && settings.campaign.max_idle < Seconds{1} && settings.interval >= Seconds{2}) {
     settings.max_generations.reset();  // It runs until it is idle.

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "guard/settings.hpp"
 #include "job/settings.hpp"
 #include "proof/capability.hpp"
 #include "sim/dice.hpp"
@@ -41,9 +42,13 @@ enum class FaultKind : std::uint8_t {
   kUnkillableTarget,
   kFrozen,
   kSignalled,
+  kStarved,  ///< It runs for 30 ms in every `length`.
+  /// Its host is cut off for `length`, which may be for ever: from all others or, the `other_way`, from one.
+  kCut,
   // Of the job.
   kCancelled,       ///< Every process gets TERM, each at its own moment within `length`.
   kGuardSignalled,  ///< Guard alone gets TERM.
+  kGuardStopped,    ///< Guard alone stands still for `length`.
   kKilled,          ///< The launcher and all ranks get KILL.
   kSuspended,       ///< Every process stands still for about `length`, each from its own moment.
   kSlowLink,        ///< What `rank` sends is held back until `length` has passed.
@@ -61,6 +66,7 @@ struct Fault {
   Guarantee guarantee = Guarantee::kFreshData;
   bool other_way =
       false;  ///< Some guarantees break in two ways, of which the second may show only in a race.
+  std::uint32_t other_host = 0;  ///< Of a cut between two.
 
   [[nodiscard]] bool on_host(std::uint32_t host) const { return host < 64 && (hosts >> host & 1U) != 0; }
   [[nodiscard]] bool on_kind(LockKind lock) const;
@@ -73,6 +79,10 @@ struct GuardedCommand {
   Seconds length{};
   int status = 0;
   bool ignores_term = false;
+  bool exits_0_on_term = false;
+  bool leaves_tasks = false;  ///< Those on other hosts go on after its first process has ended.
+  bool orders_arrive = true;  ///< The daemon's launcher passes its standard input on.
+  OnFailure on_failure = OnFailure::kStop;
 };
 
 /// How a delay is drawn from its limit.
@@ -87,6 +97,7 @@ struct Scenario {
   Settings settings{};
   std::optional<GuardedCommand> guarded{};
   std::vector<std::uint32_t> host_of_rank{};
+  std::uint32_t launcher_host = 0;  ///< And guard's, which need not have a rank.
   /// Hosts exclude each other only within a domain. Empty for one domain.
   std::vector<std::uint32_t> domain_of_host{};
   bool one_mount = false;                          ///< The hosts are containers on one client.
@@ -102,6 +113,7 @@ struct Scenario {
 
   /// The first fault of this kind, if there is one.
   [[nodiscard]] const Fault* find(FaultKind kind) const;
+  [[nodiscard]] bool separates(const Fault& cut, std::uint32_t host, std::uint32_t other) const;
   /// The time limit of a generation, as the manual gives it.
   [[nodiscard]] Seconds timeout() const;
   /// What --require and --for stand for, beyond the hosts and the locks.

@@ -104,12 +104,12 @@ std::string_view name(Call call) {
 }
 
 std::string describe(const Fault& fault) {
-  std::string text(among(fault.kind, "late release", "mandatory locks", "cached misses", "stall",
-                         "broken guarantee", "local locks", "never releases", "private folder",
-                         "files replaced", "call fails", "refuses with", "call hangs", "locks dropped",
-                         "probe throws", "name unreadable", "clock goes back", "journal fails",
-                         "journal hangs", "unkillable target", "frozen", "signalled", "cancelled",
-                         "guard signalled", "killed", "suspended", "slow link"));
+  std::string text(
+      among(fault.kind, "late release", "mandatory locks", "cached misses", "stall", "broken guarantee",
+            "local locks", "never releases", "private folder", "files replaced", "call fails", "refuses with",
+            "call hangs", "locks dropped", "probe throws", "name unreadable", "clock goes back",
+            "journal fails", "journal hangs", "unkillable target", "frozen", "signalled", "starved", "cut",
+            "cancelled", "guard signalled", "guard stopped", "killed", "suspended", "slow link"));
   if (fault.kind == FaultKind::kCallFails || fault.kind == FaultKind::kCallHangs)
     text += fmt::format(" ({})", name(fault.call));
   if (fault.kind == FaultKind::kBrokenGuarantee)
@@ -121,9 +121,11 @@ std::string describe(const Fault& fault) {
     }
     text += hosts.size() == 64 ? " on all hosts" : fmt::format(" on host {}", fmt::join(hosts, ","));
     if (fault.kinds.size() < kAllLockKinds.size()) text += " for " + kinds_text(fault.kinds);
-  } else if (fault.kind <= FaultKind::kSignalled || fault.kind == FaultKind::kSlowLink) {
+  } else if (fault.kind <= FaultKind::kCut || fault.kind == FaultKind::kSlowLink) {
     text += fmt::format(": rank {}", fault.rank);
   }
+  if (fault.kind == FaultKind::kCut && fault.other_way)
+    text += fmt::format(", from host {}", fault.other_host);
   if (fault.error_number != 0) text += fmt::format(", errno {}", fault.error_number);
   if (fault.length > Seconds{0}) text += fmt::format(", {:g} s", fault.length.count());
   return text;
@@ -142,7 +144,11 @@ std::string describe(const Message& message) {
       Overloaded{
           [](const ProofRequest& request) { return describe_proof(request.header, request.body); },
           [](const ProofReply& reply) { return describe_proof(reply.header, reply.body); },
-          [](const Keepalive&) { return std::string("Keepalive"); },
+          [](const Keepalive&) { return std::string(); },
+          [](const LeaseRequest&) { return std::string(); },
+          [](const LeaseGrant&) { return std::string(); },
+          [](const CommandGone&) { return std::string("CommandGone"); },
+          [](const BeginClosing&) { return std::string("BeginClosing"); },
           [](const StopRequest& request) {
             return fmt::format("StopRequest: {}", request.errors.empty() ? name(request.reason)
                                                                          : name(request.errors[0].category));
@@ -161,6 +167,12 @@ std::string describe(const Record& record) {
   }
   if (const auto* step = std::get_if<AuditStep>(&record))
     return fmt::format("{}: {}", describe(step->assessment.claim), name(step->assessment.outcome));
+  if (const auto* news = std::get_if<GuardNews>(&record); news != nullptr && news->ending) {
+    if (!news->ended) return "for guard: ending";
+    return fmt::format("for guard: {}{}{}", news->closed ? "closed" : "not closed",
+                       news->silent_hosts.empty() ? "" : "; no word from ",
+                       fmt::join(news->silent_hosts, " "));
+  }
   const auto* verdict = std::get_if<Verdict>(&record);
   if (verdict == nullptr) return {};
   if (verdict->errors.empty())

@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import pty
-import shlex
 import signal
 import time
 
@@ -12,34 +11,7 @@ import psutil
 import pytest
 
 from harness import BINARY, METRICS, MPIEXEC, QUALIFICATION, Fault, eventually
-from harness.faults import preload, pretend_hosts
-
-# It takes no notice of TERM, and neither does the orphan that it leaves in a session of its own.
-STUBBORN = "trap '' TERM; (setsid sleep 600 &); echo ready; while :; do sleep 0.1; done"
-
-
-@pytest.fixture
-def guard(start, shared, tmp_path):
-    """guard(script, *flags, faults=()) guards a shell script with a daemon on two pretend hosts."""
-    def start_guard(script, *flags, faults=(), **options):
-        launcher = [MPIEXEC, "-n", "2"]
-        for name, value in preload([*pretend_hosts(2, 2), *faults], tmp_path).items():
-            launcher += ["-genv", name, value]
-        metrics = tmp_path / "metrics"
-        command = ["sh", "-c", script] if isinstance(script, str) else script
-        return start(BINARY, "guard", shared, "--launcher", shlex.join(launcher), "--metrics", metrics,
-                     *flags, "--", *command, metrics=metrics, **options)
-    return start_guard
-
-
-def await_output(job, word="ready"):
-    job.wait_until(lambda: word in job.stdout, f"the command to say {word}")
-
-
-def last_message(job, status):
-    assert job.wait() == status
-    job.wait_gone()
-    return job.stderr.splitlines()[-1]
+from harness.guard import STUBBORN, await_output, last_message
 
 
 @pytest.mark.parametrize("command, status", [
@@ -55,7 +27,8 @@ def test_the_status_of_the_command_comes_through(guard, shared, command, status)
 def test_the_command_has_the_streams_and_environment_of_the_shell(start, shared, tmp_path):
     (tmp_path / "input").write_text("all of the input\n")
     shell = ["sh", "-c",
-             "cat; env | grep -v ^HARNESS_JOB | sort; ls /proc/$$/fd; grep SigBlk /proc/self/status"]
+             "cat; env | grep -v -e ^HARNESS_JOB -e ^SYMCC_GUARD_ | sort; ls /proc/$$/fd;"
+             "grep SigBlk /proc/self/status"]
     outputs = []
     for prefix in [], [BINARY, "guard", "--rehearse", 2, "--"]:
         with (tmp_path / "input").open() as source:

@@ -37,19 +37,21 @@ def assert_planned_stop(job, shared, reason):
 
 @pytest.mark.parametrize("number, rank", [
     (signal.SIGTERM, None), (signal.SIGINT, None), (signal.SIGTERM, ROOT), (signal.SIGTERM, MASTER),
-    (signal.SIGTERM, WORKER),
+    (signal.SIGTERM, WORKER), (signal.SIGHUP, ROOT),
 ])
 def test_a_signal_stops_an_idle_job(launch, shared, number, rank):
     job = launch(shared, ranks=4, hosts=2)
     job.wait_generation(0)
     job.signal(number, rank)
     assert_planned_stop(job, shared, "signal")
+    assert job.wait_generation(1) and "UCX" not in job.stdout + job.stderr
 
 
 @pytest.mark.parametrize("rank", [None, MASTER, WORKER])
 def test_a_renewal_cut_short_is_neither_success_nor_failure(launch, shared, rank):
-    slow = Fault("stall", armed=False, calls="lock", ranks=MASTER, ms=4000, times=1)
-    job = launch(shared, "--interval", "20ms", ranks=4, hosts=2, faults=[slow])
+    # The closing proof waits 5 s for it, and then the clean-up as long as it takes.
+    slow = Fault("stall", armed=False, calls="lock", ranks=MASTER, ms=9000, times=1)
+    job = launch(shared, "--interval", "20ms", "--shutdown-grace", 5, ranks=4, hosts=2, faults=[slow])
     job.wait_generation(1)
     slow.arm()
     job.wait_until(lambda: slow.struck, "a generation to be under way")
@@ -59,6 +61,7 @@ def test_a_renewal_cut_short_is_neither_success_nor_failure(launch, shared, rank
     assert metrics["failures"] == 0
     assert metrics["successes"] == len(job.records(QUALIFICATION)) - 1
     assert all(record["elapsed"] < 4 for record in job.records(QUALIFICATION))
+    assert not job.verdict["cluster_lock_verified"] and "UNPROVED since" in job.stderr.splitlines()[-1]
 
 
 def test_a_stop_before_the_first_proof_is_no_success(launch, shared):
@@ -92,7 +95,8 @@ def test_usr1_is_ignored(launch, shared):
 def test_the_wall_timeout_stops_a_job_that_has_no_room_to_renew(launch, shared):
     job = launch(shared, "--wall-timeout", 8, "--interval", "50ms", ranks=3, hosts=2)
     assert_planned_stop(job, shared, "wall_timeout")
-    assert job.records(METRICS)[-1]["attempts"] == 0
+    assert job.records(METRICS)[-1]["attempts"] == 1  # The closing proof.
+    assert job.records(QUALIFICATION)[1]["time"] > job.records(QUALIFICATION)[0]["time"] + 1
     assert "renewal" in job.stderr
 
 

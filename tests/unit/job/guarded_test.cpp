@@ -35,20 +35,54 @@ TEST_CASE("guard exits with the command's status only if the proof held for as l
   INFO(simulation.trace);
   REQUIRE(simulation.broken.empty());
   CHECK(simulation.history.guard->exit->status == status);
-  CHECK(simulation.history.guard->exit->reason == reason);
+  CHECK(simulation.history.guard->exit->reason.ends_with(reason));
+  CHECK(simulation.history.guard->exit->reason.starts_with("unproved since 1970-01-01 00:01:0") ==
+        (status == 70));
 }
 
-TEST_CASE("when every rank freezes, guard stops the command 65 s after the last record") {
+Scenario guarded_for_an_hour(std::vector<Fault> faults) {
   Scenario scenario = plain_scenario(2);
-  scenario.guarded = {.length = Seconds{3600}};
-  scenario.faults = {{.kind = FaultKind::kFrozen, .at = Seconds{30}, .rank = 0},
-                     {.kind = FaultKind::kFrozen, .at = Seconds{30}, .rank = 1}};
-  const Simulation simulation = simulate(scenario);
+  scenario.settings.max_generations.reset();
+  scenario.guarded = {.length = Seconds{3600}, .ignores_term = true};
+  scenario.faults = std::move(faults);
+  return scenario;
+}
+
+long whole_seconds(const std::optional<Seconds>& at) { return std::lround(at.value().count()); }
+
+TEST_CASE("when every rank freezes and guard is stopped, each warden acts 40 s after its last lease began") {
+  const Simulation simulation = simulate(
+      guarded_for_an_hour({{.kind = FaultKind::kFrozen, .at = Seconds{31}, .rank = 0},
+                           {.kind = FaultKind::kFrozen, .at = Seconds{31}, .rank = 1},
+                           {.kind = FaultKind::kGuardStopped, .at = Seconds{31}, .length = Seconds{1000}}}));
   REQUIRE(simulation.broken.empty());
-  const GuardHistory& guard = *simulation.history.guard;
-  CHECK(std::lround(guard.command_stopped_at.value().count()) == 25 + 65);
-  CHECK(guard.exit->status == 70);
+  for (const auto& [host, task] : simulation.history.guard->tasks) {
+    CHECK(whole_seconds(task.stopped_at) == 30 + 40);
+    CHECK(whole_seconds(task.ended_at) == 30 + 40 + 10);
+  }
+  CHECK(simulation.history.guard->exit->status == 70);
   CHECK(simulation.history.killed);
+}
+
+TEST_CASE("a command outlasts a cut of 26 s, and a stopped guard") {
+  const Fault fault =
+      GENERATE(Fault{.kind = FaultKind::kCut, .at = Seconds{11.9}, .rank = 1, .length = Seconds{26}},
+               Fault{.kind = FaultKind::kGuardStopped, .at = Seconds{10}, .length = Seconds{1000}});
+  const Simulation simulation = simulate(guarded_for_an_hour({fault}));
+  REQUIRE(simulation.broken.empty());
+  CHECK(simulation.history.guard->exit->status == 0);
+}
+
+TEST_CASE("a rank that runs once in a time T stretches its deadlines by T / 0.25 s at most") {
+  const Seconds period{GENERATE(0.33, 1.0)};
+  Scenario scenario = plain_scenario(2);
+  scenario.settings.probe_timeout = Seconds{2};
+  scenario.faults = {{.kind = FaultKind::kStarved, .at = Seconds{10}, .length = period},
+                     {.kind = FaultKind::kCallHangs, .at = Seconds{10}, .hosts = 0b10}};
+  const GenerationHistory renewal = simulate(scenario).history.generations.at(1);
+  CHECK(renewal.record.errors.at(0).category == Category::kTimeout);
+  // One more turn notices the deadline, and another takes the answer to the question that follows it.
+  CHECK(renewal.ended_at - renewal.began_at <= Seconds{2} * (period / Seconds{0.25}) + 2 * period);
 }
 
 }  // namespace

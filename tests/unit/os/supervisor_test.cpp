@@ -88,10 +88,9 @@ TEST_CASE("an isolated child inherits no descriptor, blocked signal or ignored s
 }
 
 TEST_CASE("a shared child of nohup still ignores HUP") {
-  const auto before = ::signal(SIGHUP, SIG_IGN);
   const Shell shell(Isolation::kShared);
-  ::signal(SIGHUP, before);
-  CHECK(shell.run("kill -HUP $$; exit 7").code == 7);
+  shell.start("kill -HUP $$; exit 7", {.signals = {.ignored = InheritedSignals::bit(SIGHUP)}});
+  CHECK(shell.outcome().code == 7);
 }
 
 TEST_CASE("only the two ends of a flood of errors are kept") {

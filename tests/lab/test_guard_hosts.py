@@ -1,0 +1,102 @@
+"""Guard on real hosts: the proof covers the command to its end, and no task outlives the proof."""
+
+import signal
+import time
+
+import pytest
+
+from harness import BINARY, MPIEXEC, eventually
+from harness.guard import SIGNAL_COUNTER, UNTIL_DONE, await_output, last_message, processes_with
+
+IN_SLURM = pytest.mark.xdist_group("slurm")
+WRITER = ["bash", "-c", 'trap "" TERM; while :; do date +%s.%N >>"wrote-$(hostname)"; sleep 0.1; done']
+
+
+def remount_with_local_locks(lab, folder):
+    lab.on("h2", "mount", "--bind", folder.replace("moose", "moose-local"), folder)
+
+
+@pytest.fixture
+def guard_in_slurm(sbatch, slurm, tmp_path, monkeypatch):
+    """guard_in_slurm(*words) submits `guard DIR WORDS`. Returns the job, DIR, and what reads the batch log."""
+    monkeypatch.chdir(tmp_path)
+
+    def submit(*words):
+        folder, metrics, log = slurm.mkdir("/mnt/moose"), tmp_path / "metrics", tmp_path / "batch.log"
+        job = sbatch(BINARY, "guard", folder, "--metrics", metrics, *words, metrics=metrics)
+        return job, folder, lambda: log.read_text() if log.exists() else ""
+    yield submit
+    slurm.hub("scancel", "--me")
+
+
+@IN_SLURM
+def test_a_remount_between_two_renewals_is_caught_when_the_command_ends(guard_in_slurm, slurm, tmp_path):
+    job, folder, log = guard_in_slurm("--", "sh", "-c", UNTIL_DONE)
+    job.wait_until(lambda: "ready" in log(), "the command")
+    remount_with_local_locks(slurm, folder)
+    (tmp_path / "done").touch()
+    assert job.failure(70, "not_excluded")["generation"] == 1
+
+
+@IN_SLURM
+@pytest.mark.parametrize("launcher", ["srun", pytest.param(MPIEXEC, marks=pytest.mark.long)])
+def test_each_task_gets_the_stop_signal_once_and_its_grace_time(guard_in_slurm, slurm, tmp_path, launcher):
+    job, folder, log = guard_in_slurm("--interval", 0.5, "--shutdown-grace", 100, "--", launcher, *SIGNAL_COUNTER)
+    job.wait_until(lambda: log().count("ready") == 4, "four tasks")
+    remount_with_local_locks(slurm, folder)
+    term = f"got {signal.SIGTERM:d}"
+    job.wait_until(lambda: log().count(term) == 4, "their stop signals")
+    time.sleep(1)  # In which a TERM for srun would have killed them.
+    assert len(processes_with(job, SIGNAL_COUNTER[2])) == 4
+    (tmp_path / "done").touch()
+    job.failure(70, "not_excluded")
+    assert log().count(term) == 4
+
+
+@IN_SLURM
+def test_a_daemon_under_srun_has_its_verdict_after_a_command_that_succeeds(guard_in_slurm, slurm):
+    job, folder, _ = guard_in_slurm("--launcher", "srun --mpi=pmi2 --ntasks=2 --ntasks-per-node=1", "--", "true")
+    assert job.finish(0)["cluster_lock_verified"]
+    assert slurm.listing(folder) == []
+
+
+@pytest.mark.parametrize("launcher, victim", [
+    ("mpiexec", "h2"), pytest.param("srun", "h2", marks=pytest.mark.long),
+    pytest.param("mpiexec", "h1", marks=pytest.mark.long),
+])
+def test_a_host_that_is_cut_off_is_quiet_before_guard_exits(start, new_lab, shared, tmp_path, launcher, victim):
+    guard = [BINARY, "guard", shared, "--shutdown-grace", 1]
+    if launcher == "srun":
+        lab = new_lab(2, "slurm")
+        # The allocation outlives guard, so that it is not Slurm that ends the tasks.
+        words = ["salloc", "-N2", "-n2", "sh", "-c", '"$@"; echo status $?; sleep 600', "-", *guard, "--", "srun"]
+        env = {}
+    else:
+        lab = new_lab(2, "net-ssh")
+        hosts = [MPIEXEC, "-hosts", "h1,h2", "-n", "2"]
+        words = ["sh", "-c", '"$@"; echo status $?; sleep 600', "-", *guard, "--launcher", " ".join(hosts), "--", *hosts]
+        env = lab.hydra_env
+    job = start(*words, *WRITER, lab=lab, env=env, cwd=tmp_path)
+    marks = [tmp_path / f"wrote-{host}" for host in lab.hosts]
+    job.wait_until(lambda: all(mark.exists() for mark in marks), "both tasks")
+    lab.cut(victim)
+    eventually(lambda: "status" in job.stdout, "guard to exit", 300)
+    exited_at = time.time()
+    assert "status 70" in job.stdout and "was ended; exit 70" in job.stderr
+    time.sleep(1)  # In which a task that was left would write.
+    assert max(float(mark.read_text().split()[-1]) for mark in marks) < exited_at
+
+
+@pytest.mark.long
+def test_a_cut_that_the_job_survives_does_not_cost_the_command_its_lease(start, new_lab, shared, tmp_path):
+    lab = new_lab(2, "net-ssh")
+    hosts = [MPIEXEC, "-hosts", "h1,h2", "-n", "2"]
+    job = start(BINARY, "guard", shared, "--launcher", " ".join(hosts), "--", *hosts, "sh", "-c", UNTIL_DONE,
+                lab=lab, env=lab.hydra_env, cwd=tmp_path)
+    await_output(job, times=2)
+    lab.cut("h2")
+    time.sleep(20)
+    lab.heal()
+    time.sleep(30)  # Until a lease from before the cut would have run out.
+    (tmp_path / "done").touch()
+    assert last_message(job, 3).endswith("the command's own")
