@@ -9,8 +9,8 @@ layers = [
     'observation', 'participant', 'phase_barrier', 'renewal_schedule', 'ring', 'roll_call', 'task', 'topology', 'trial',
   ]],
   ['campaign', ['base'], [], [
-    'commit_tracker', 'config', 'coordinator', 'dispatcher', 'journal_format', 'master', 'outputs', 'quiescence',
-    'recovery', 'run', 'shard', 'store', 'target',
+    'commit_tracker', 'coordinator', 'dispatcher', 'journal_format', 'master', 'outputs', 'ownership', 'peer_waits',
+    'quiescence', 'recovery', 'run', 'shard', 'store', 'target',
   ]],
   ['job', ['proof', 'campaign'], [], [
     'cleanup', 'closing', 'command_lease', 'exit_cause', 'guard_liaison', 'messages', 'observer', 'rank_core',
@@ -31,7 +31,7 @@ layers = [
   ]],
   ['lockfs', ['os', 'proof'], [], ['lock_process', 'mount_table', 'probe', 'scratch_disk', 'shared_mapping']],
   ['store', ['os', 'job'], [], ['corpus', 'folder_store', 'journal', 'seeds', 'state_folder', 'workspace']],
-  ['mpi', ['os', 'job'], [], ['bootstrap', 'launcher', 'transport', 'version']],
+  ['mpi', ['os', 'job'], [], ['bootstrap', 'launcher', 'launcher_link', 'library_defaults', 'transport', 'version']],
   ['runtime', ['mpi', 'lockfs', 'store', 'guard'], [spdlog], [
     'disk_workers', 'guard_loop', 'guard_start', 'inbox', 'log', 'rank_loop', 'rank_main', 'recorder', 'runner',
     'daemon_process', 'store_workers', 'warden_link', 'warden_loop',

@@ -4,9 +4,9 @@
 #include <optional>
 #include <vector>
 
-#include "base/digest.hpp"
 #include "base/ids.hpp"
 #include "base/time.hpp"
+#include "campaign/ownership.hpp"
 
 namespace mpid {
 
@@ -36,25 +36,13 @@ struct CampaignSettings {
 
 namespace campaign {
 
-/// Divides the hashes among the masters, in proportion to their workers.
-class Ownership {
- public:
-  void add(Rank master, std::uint64_t workers);
-
-  [[nodiscard]] Rank owner(const Digest& hash) const;
-  [[nodiscard]] const std::vector<Rank>& masters() const { return masters_; }
-
- private:
-  std::vector<Rank> masters_;
-  std::vector<std::uint64_t> workers_so_far_;
-};
-
 struct MasterConfig {
   Rank self = kRoot;
   std::vector<Rank> workers{};  ///< This master's own.
   Ownership ownership{};
   CampaignSettings settings{};
   Seconds shutdown_grace{};
+  Seconds answer_limit{};  ///< How long another master may leave a message unanswered.
 };
 
 }  // namespace campaign

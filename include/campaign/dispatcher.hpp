@@ -20,6 +20,8 @@ class Dispatcher {
   /// Queues the input again. The worker is stopping, so it gets no more inputs.
   void returned(Rank worker, const Digest& input);
 
+  [[nodiscard]] bool assigned(Rank worker, const Digest& input) const;
+  [[nodiscard]] bool asked_for(const GrantRuns& grant) const { return asked_ > 0 && grant.count <= asked_; }
   [[nodiscard]] std::size_t busy_workers() const;
   /// Whether the limit on runs is used up while inputs still wait.
   [[nodiscard]] bool out_of_runs() const { return refused_ && permits_ == 0; }

@@ -7,6 +7,7 @@
 #include "campaign/coordinator.hpp"
 #include "campaign/dispatcher.hpp"
 #include "campaign/lease.hpp"
+#include "campaign/peer_waits.hpp"
 #include "campaign/shard.hpp"
 
 namespace mpid::campaign {
@@ -26,9 +27,12 @@ class Master {
   [[nodiscard]] bool vote_open() const { return coordinator_ && coordinator_->vote_open(); }
   [[nodiscard]] bool stopped() const;
   [[nodiscard]] std::optional<WorkCounts> counts() const;
+  /// How many messages came from a rank that should not send them, or answered nothing.
+  [[nodiscard]] std::uint64_t dropped() const { return dropped_; }
 
  private:
   void apply(Event event, Instant now, Actions& out);
+  [[nodiscard]] bool expects(Rank from, const Message& message) const;
   void receive(Rank from, Message message, Instant now, Actions& out);
   void take_report(Rank worker, RunReport report, Actions& out);
   void take_seeds(SeedsFound found, Instant now, Actions& out);
@@ -38,6 +42,7 @@ class Master {
 
   /// Starts whatever the state now allows.
   void advance(Instant now, Actions& out);
+  void send_storing_notices(Instant now, Actions& out);
   void begin_heartbeat(Actions& out);
   void send_status(Instant now, Actions& out);
 
@@ -45,12 +50,15 @@ class Master {
   [[nodiscard]] bool idle() const;
   [[nodiscard]] bool status_changed() const;
   [[nodiscard]] Instant next_scan() const;
+  /// A stop has a shorter limit of its own, `give_up_at_`.
+  [[nodiscard]] Instant peer_deadline() const { return stopping() ? kNever : waits_.next_deadline(); }
 
   MasterConfig config_;
   Shard shard_;
   Dispatcher dispatcher_{config_, shard_};
   CommitTracker commits_{config_};
   Lease lease_{config_.settings.lease_ttl};
+  PeerWaits waits_{config_};
   std::optional<CampaignCoordinator> coordinator_;
 
   Now now_;  // Of the last event.
@@ -59,6 +67,8 @@ class Master {
   std::vector<std::pair<Rank, Offer>> early_offers_;
   WorkCounts base_counts_;  ///< What this start's journal does not show: earlier starts, and unusable files.
   std::uint64_t findings_ = 0;
+  std::uint64_t dropped_ = 0;
+  Instant storing_notice_at_ = kNever;
 
   Instant scan_at_ = kNever;  ///< kNever during a scan, and on every master but the root.
   Instant scan_began_{};

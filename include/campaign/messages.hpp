@@ -48,6 +48,13 @@ struct Stored {
   auto fields() { return std::tie(ticket); }
 };
 
+/// An owner that is slow, to a master that waits for it: these offers have arrived, and Stored will follow.
+struct StillStoring {
+  std::vector<std::uint64_t> tickets{};
+
+  auto fields() { return std::tie(tickets); }
+};
+
 /// Root to owner: a part of the corpus that earlier starts left.
 struct Inventory {
   std::vector<Digest> done{};
@@ -103,6 +110,6 @@ struct MasterStatus {
 };
 
 using Message = std::variant<Assign, RunReport, Returned, Offer, Stored, Inventory, BeginCampaign,
-                             TargetConfirmed, AskRuns, GrantRuns, Poll, MasterStatus>;
+                             TargetConfirmed, AskRuns, GrantRuns, Poll, MasterStatus, StillStoring>;
 
 }  // namespace mpid::campaign

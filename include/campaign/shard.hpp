@@ -22,6 +22,9 @@ class Shard {
   void publish(Actions& out);
   void published(const Published& batch, Actions& out);
 
+  /// The tickets of the offers that wait for their Stored, by sender.
+  [[nodiscard]] std::map<Rank, StillStoring> unanswered() const;
+
   /// The oldest input that waits to run.
   Digest take();
   void put_back(const Digest& hash);

@@ -19,6 +19,8 @@ class RankTree {
     bool given_up = false;
     std::optional<WorkCounts> work{};
     std::optional<StopAck> ack{};
+    Instant lapse_began_at{};  ///< Of the last time that it missed a keepalive and was heard again.
+    std::optional<Instant> lapse_ended_at{};
   };
 
   RankTree(const Settings& settings, Rank rank, const Role& role, Instant now);
@@ -30,6 +32,9 @@ class RankTree {
   /// Sends keepalives. If a neighbour is silent, it sends a StopRequest to this rank itself.
   void tick(const std::optional<WorkCounts>& own_work, Instant now, RankActions& out);
   void tell_children(const Message& message, RankActions& out) const;
+  /// Adds the host to an error that names only a neighbour's rank. On the root it also decides which side of
+  /// a lost contact to blame, since each side says that the other fell silent.
+  [[nodiscard]] Error attribute(Error error) const;
 
   /// Starts the grace time.
   void begin_stop(Instant now) { stop_began_at_ = now; }
@@ -55,7 +60,15 @@ class RankTree {
 
  private:
   void report_silence(const Peer& peer, RankActions& out) const;
+  void find_silent_children(RankActions& out);
   ChildRank* awaited(Rank rank);
+  /// When a neighbour that was last heard at `heard_at` counts as silent.
+  [[nodiscard]] Instant silent_at(Instant heard_at) const;
+  [[nodiscard]] const Peer* neighbour(std::optional<Rank> rank) const;
+  /// Since when a child has been out of touch, if it is now or was a short time ago.
+  [[nodiscard]] std::optional<Instant> lapse_of(std::optional<Rank> rank) const;
+  /// Whether two or more other hosts, and all that there are, went out of touch together.
+  [[nodiscard]] bool cut_off() const;
 
   Peer self_;
   std::optional<Peer> parent_;
@@ -63,7 +76,9 @@ class RankTree {
   Seconds silence_;
   Seconds grace_;
 
+  Instant now_;  // Of the last tick or message.
   Instant keepalive_at_;
+  Instant check_children_at_;
   Instant parent_heard_at_;
   Instant abort_at_ = kNever;
   Instant stop_began_at_ = kNever;

@@ -1,6 +1,8 @@
 // What follows from a job's settings and its topology, and is the same on every rank.
 #pragma once
 
+#include <functional>
+
 #include "base/result.hpp"
 #include "job/settings.hpp"
 #include "proof/config.hpp"
@@ -10,6 +12,7 @@ namespace mpid {
 
 /// No rank counts as silent sooner than this, however short the timeout is.
 inline constexpr Seconds kShortestSilence{30};
+inline constexpr Seconds kKeepalivePeriod{3};
 
 /// What the root tells each rank about its place in the job.
 struct Role {
@@ -18,9 +21,10 @@ struct Role {
   std::uint32_t masters = 0;
   MasterRole master{};  ///< The rank's own entry, or its master's without the list of workers.
   std::string root_host{};
-  std::vector<MasterRole> all_masters{};  ///< For the root, and for the masters of a campaign.
+  std::vector<MasterRole> all_masters{};         ///< For the root only.
+  std::vector<campaign::MasterSeries> owners{};  ///< For the masters of a campaign.
 
-  auto fields() { return std::tie(start_id, hosts, masters, master, root_host, all_masters); }
+  auto fields() { return std::tie(start_id, hosts, masters, master, root_host, all_masters, owners); }
 };
 
 struct Peer {
@@ -29,12 +33,17 @@ struct Peer {
   bool is_worker = false;
 };
 
-/// By rank.
+/// Calls `take` with the role of each rank, the root's first. Only one role at a time is in memory.
+void for_each_role(const Topology& topology, const Settings& settings, const std::string& start_id,
+                   const std::function<void(Rank, const Role&)>& take);
+/// All roles at once, by rank.
 std::vector<Role> assign_roles(const Topology& topology, const Settings& settings,
                                const std::string& start_id);
 
 /// The time limit of a generation. Under `run` it must leave the lease time for another heartbeat.
 Seconds generation_timeout(const Settings& settings);
+/// How long a keepalive may be overdue before its sender counts as silent.
+Seconds silence_limit(const Settings& settings);
 ProofConfig proof_config(const Settings& settings, const Role& role);
 
 /// In a rehearsal a rank goes by the name of its pretend host.

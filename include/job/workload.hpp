@@ -39,10 +39,13 @@ class Workload {
   [[nodiscard]] std::optional<WorkCounts> counts() const {
     return master_ ? master_->counts() : std::nullopt;
   }
+  /// The messages that `receive` took, and that the master then found to be out of place.
+  [[nodiscard]] std::uint64_t dropped() const { return master_ ? master_->dropped() : 0; }
   [[nodiscard]] Instant next_tick(Now now) const { return master_ ? master_->next_tick(now) : kNever; }
 
  private:
   Rank rank_;
+  Rank own_master_;
   bool is_worker_;
   Seconds stall_limit_;
   std::optional<campaign::Master> master_;

@@ -20,7 +20,9 @@ Identity read_identity();
 
 /// Identities are by rank. The error names a rank that did not report.
 Result<std::vector<Identity>> gather_identities(Transport& transport, const Identity& own);
-void send_roles(Transport& transport, const Settings& settings, const std::vector<Role>& roles);
+/// Returns the root's own role.
+Role send_roles(Transport& transport, const Settings& settings, const Topology& topology,
+                const std::string& start_id);
 /// Tells all ranks to exit instead, and exits.
 [[noreturn]] void abort_bootstrap(Transport& transport, int exit_code);
 

@@ -9,7 +9,8 @@
 
 namespace mpid {
 
-/// Calls `on_expiry`, on a thread of its own, unless it is destroyed within the limit.
+/// Calls `on_expiry`, on a thread of its own, unless it is destroyed within the limit. That thread may not
+/// call MPI.
 class Watchdog {
  public:
   Watchdog(Seconds limit, const std::function<void()>& on_expiry)

@@ -36,11 +36,15 @@ class PhaseBarrier {
   [[nodiscard]] bool overdue() const { return !late_.empty(); }
   [[nodiscard]] bool over() const { return all_replied() || expired_; }
   [[nodiscard]] bool time_is_up(Instant now) const { return overdue() || now >= deadline_; }
-  /// A timeout for each master that missed the deadline. Each is given once.
+  /// A timeout for each master that missed the deadline, or only for those that do not answer, if there are
+  /// any. Each is given once.
   std::vector<Error> take_timeouts();
   [[nodiscard]] Instant next_tick() const { return std::min(deadline_, hurry_at_.value_or(kNever)); }
 
  private:
+  /// Whether there are two or more other hosts, and no master on them answers.
+  [[nodiscard]] bool root_cut_off() const;
+
   const std::vector<Member>& masters_;
   Header header_;
   Seconds limit_{};

@@ -23,6 +23,8 @@ class Log {
   bool flush(Seconds limit) { return worker_.drain(limit); }
   /// Waits a moment for that, and for the launcher to take them.
   void drain();
+  /// Whether lines wait in the pipe to the launcher.
+  [[nodiscard]] static bool unread();
 
  private:
   std::shared_ptr<spdlog::logger> logger_;

@@ -28,6 +28,7 @@ class RankLoop {
   bool take_events();
   void take_warden_reports();
   void take_guard_orders();
+  std::optional<RankEvent> verdict_delivered();
   void handle(RankEvent event);
   /// Returns the answer, if there is one at once.
   std::optional<RankEvent> perform(RankAction action);
@@ -47,6 +48,7 @@ class RankLoop {
   std::optional<Runner> runner_;
   std::optional<WardenLink> warden_;
   int guard_orders_;  // -1 if there are none.
+  std::optional<std::pair<int, Deadline>> written_;  // The verdict's exit code, until the core is told.
 };
 
 }  // namespace mpid

@@ -83,6 +83,11 @@ void Dispatcher::returned(Rank worker, const Digest& input) {
   shard_.put_back(input);
 }
 
+bool Dispatcher::assigned(Rank worker, const Digest& input) const {
+  const auto found = workers_.find(worker);
+  return found != workers_.end() && std::ranges::count(found->second.assigned, input) > 0;
+}
+
 std::size_t Dispatcher::busy_workers() const {
   return static_cast<std::size_t>(
       std::ranges::count_if(workers_, [](const auto& entry) { return !entry.second.assigned.empty(); }));

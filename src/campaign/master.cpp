@@ -13,6 +13,8 @@ namespace mpid::campaign {
 namespace {
 
 constexpr Seconds kPauseBetweenStatuses{0.02};
+/// Far shorter than the time for which the sender of an offer waits.
+constexpr Seconds kStoringNoticePeriod{10};
 constexpr Seconds kShortestRescan{0.1};
 constexpr Seconds kLongestRescan{5};
 /// However large the seed folder, rescanning it takes no more than one part in this many of the time.
@@ -63,6 +65,7 @@ Actions Master::handle(Event event, Now now) {
       if (Send* send = std::get_if<Send>(&action); send != nullptr && send->to == config_.self) {
         events.emplace_back(Received{config_.self, std::move(send->message)});
       } else {
+        if (send != nullptr) waits_.sent(*send, now.running);
         out.push_back(std::move(action));
       }
     }
@@ -73,7 +76,9 @@ Actions Master::handle(Event event, Now now) {
 void Master::apply(Event event, Instant now, Actions& out) {
   std::visit(
       Overloaded{
-          [](Tick) {},
+          [&](Tick) {
+            if (now >= peer_deadline()) fail(waits_.overdue(now).value(), out);
+          },
           [&](Received& received) { receive(received.from, std::move(received.message), now, out); },
           [&](Inventory& inventory) { coordinator_->distribute(inventory, out); },
           [&](Recovered& recovered) {
@@ -116,7 +121,41 @@ void Master::apply(Event event, Instant now, Actions& out) {
       event);
 }
 
+bool Master::expects(Rank from, const Message& message) const {
+  const Ownership& ownership = config_.ownership;
+  const auto own = [&](const Input& input) { return ownership.owner(input.hash) == config_.self; };
+  return std::visit(
+      Overloaded{
+          [](const Assign&) { return false; },
+          [&](const RunReport& report) { return dispatcher_.assigned(from, report.input.hash); },
+          [&](const Returned& returned) { return dispatcher_.assigned(from, returned.input); },
+          [&](const Offer& offer) {
+            return ownership.is_master(from) && offer.bucket == Bucket::kCorpus &&
+                   std::ranges::all_of(offer.inputs, own);
+          },
+          [&](const Stored& stored) { return waits_.awaits_stored(from, stored.ticket); },
+          [&](const StillStoring&) { return ownership.is_master(from); },
+          [&](const Inventory&) { return from == kRoot && !fence_; },
+          [&](const BeginCampaign&) { return from == kRoot && !fence_; },
+          [&](const TargetConfirmed&) { return from == kRoot; },
+          [&](const AskRuns&) {
+            return coordinator_ && fence_ && config_.settings.max_runs && ownership.is_master(from);
+          },
+          [&](const GrantRuns& grant) { return from == kRoot && dispatcher_.asked_for(grant); },
+          [&](const Poll&) { return from == kRoot; },
+          [&](const MasterStatus&) { return coordinator_ && fence_ && ownership.is_master(from); },
+      },
+      message);
+}
+
 void Master::receive(Rank from, Message message, Instant now, Actions& out) {
+  if (from != config_.self) {
+    if (!expects(from, message)) {
+      ++dropped_;
+      return;
+    }
+    waits_.received(from, message, now);
+  }
   std::visit(Overloaded{
                  [](Assign&) { ensure(false, "only a worker is assigned an input"); },
                  [&](RunReport& report) { take_report(from, std::move(report), out); },
@@ -127,6 +166,7 @@ void Master::receive(Rank from, Message message, Instant now, Actions& out) {
                    shard_.accept(from, std::move(offer), out);
                  },
                  [&](Stored& stored) { commits_.stored(stored); },
+                 [](StillStoring&) {},
                  [&](Inventory& inventory) { shard_.restore(inventory); },
                  [&](BeginCampaign& begin) {
                    fence_ = begin.fence;
@@ -189,6 +229,7 @@ void Master::fail_if_lease_expired(Actions& out) {
 void Master::advance(Instant now, Actions& out) {
   if (!std::exchange(started_, true) && coordinator_ && !stopping()) out.emplace_back(Recover{});
   gave_up_ = now >= give_up_at_;
+  send_storing_notices(now, out);
   if (!lease_.granted()) return;
 
   if (now_.real >= lease_.next_heartbeat()) begin_heartbeat(out);
@@ -202,6 +243,23 @@ void Master::advance(Instant now, Actions& out) {
   }
   send_status(now, out);
   if (coordinator_) coordinator_->advance(now, out);
+}
+
+// A slow disk may hold an offer up for longer than its sender waits for a master that says nothing.
+void Master::send_storing_notices(Instant now, Actions& out) {
+  if (!shard_.has_pending_acks() && early_offers_.empty()) {
+    storing_notice_at_ = kNever;
+    return;
+  }
+  if (now < storing_notice_at_) {
+    storing_notice_at_ = std::min(storing_notice_at_, now + kStoringNoticePeriod);
+    return;
+  }
+  storing_notice_at_ = now + kStoringNoticePeriod;
+  std::map<Rank, StillStoring> notices = shard_.unanswered();
+  for (const auto& [sender, offer] : early_offers_) notices[sender].tickets.push_back(offer.ticket);
+  notices.erase(config_.self);
+  for (auto& [sender, notice] : notices) out.emplace_back(Send{sender, std::move(notice)});
 }
 
 void Master::begin_heartbeat(Actions& out) {
@@ -244,9 +302,9 @@ Instant Master::next_scan() const {
 
 Instant Master::next_tick(Now now) const {
   if (failed_) return kNever;
-  const Instant give_up = gave_up_ ? kNever : give_up_at_;
-  if (!lease_.granted()) return give_up;
-  return std::min({give_up, now.when(std::min(lease_.next_heartbeat(), lease_.expiry())),
+  const Instant for_peers = std::min({gave_up_ ? kNever : give_up_at_, peer_deadline(), storing_notice_at_});
+  if (!lease_.granted()) return for_peers;
+  return std::min({for_peers, now.when(std::min(lease_.next_heartbeat(), lease_.expiry())),
                    commits_.next_commit(), next_scan(), status_changed() ? next_status_at_ : kNever,
                    coordinator_ ? coordinator_->next_tick() : kNever});
 }

@@ -71,6 +71,12 @@ void Shard::published(const Published& batch, Actions& out) {
   }
 }
 
+std::map<Rank, StillStoring> Shard::unanswered() const {
+  std::map<Rank, StillStoring> by_sender;
+  for (const PendingAck& ack : pending_acks_) by_sender[ack.to].tickets.push_back(ack.ticket);
+  return by_sender;
+}
+
 Digest Shard::take() {
   ensure(!queue_.empty(), "an input is taken only while one waits");
   const Digest hash = *queue_.front();

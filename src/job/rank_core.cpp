@@ -213,6 +213,7 @@ void RankCore::note_traffic(const Message& message) {
 
 void RankCore::request_stop(Rank from, StopRequest request) {
   for (Error& error : request.errors) {
+    error = tree_.attribute(std::move(error));
     if (error.rank || error.generation || from != rank()) continue;
     error.rank = rank();
     error.host = tree_.self().host;
@@ -284,7 +285,7 @@ void RankCore::enter(RankState state) {
 StopAck RankCore::own_ack() const {
   const Peer& self = tree_.self();
   StopAck ack{.workers_acked = self.is_worker && workload_.stopped() ? 1U : 0U,
-              .dropped_messages = dropped_ + participant_.dropped(),
+              .dropped_messages = dropped_ + participant_.dropped() + workload_.dropped(),
               .all_can_exit = workload_.stopped() && !cleanup_.stuck(),
               .metrics = participant_.metrics(),
               .cause = cause_,

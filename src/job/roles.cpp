@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 namespace mpid {
@@ -17,23 +18,50 @@ std::vector<Claim> required_claims(const Settings& settings) {
   return {claims.begin(), claims.end()};
 }
 
+/// The first masters of all hosts are listed first, then the second ones, and so on. On hosts that are alike
+/// each such group is one series, whether the launcher placed the ranks in blocks or in turn.
+std::vector<campaign::MasterSeries> owners_in(const Topology& topology) {
+  std::map<std::uint32_t, std::size_t> masters_on_host;
+  std::map<std::size_t, std::vector<campaign::MasterSeries>> groups;
+  for (const MasterRole& master : topology.masters) {
+    campaign::append_master(groups[masters_on_host[master.host]++], master.rank,
+                            static_cast<std::uint32_t>(master.workers.size()));
+  }
+  std::vector<campaign::MasterSeries> owners;
+  for (const auto& [place, group] : groups) owners.insert(owners.end(), group.begin(), group.end());
+  return owners;
+}
+
 }  // namespace
+
+void for_each_role(const Topology& topology, const Settings& settings, const std::string& start_id,
+                   const std::function<void(Rank, const Role&)>& take) {
+  std::vector<campaign::MasterSeries> owners;
+  if (settings.command == Command::kRun) owners = owners_in(topology);
+  for (const MasterRole& master : topology.masters) {
+    const Role of_worker{.start_id = start_id,
+                         .hosts = topology.hosts,
+                         .masters = static_cast<std::uint32_t>(topology.masters.size()),
+                         .master = {master.rank, master.host, master.host_name, {}},
+                         .root_host = topology.masters.front().host_name};
+    Role of_master = of_worker;
+    of_master.master = master;
+    of_master.owners = owners;
+    if (master.rank == kRoot) of_master.all_masters = topology.masters;
+    take(master.rank, of_master);
+    for (const Rank worker : master.workers) take(worker, of_worker);
+  }
+}
 
 std::vector<Role> assign_roles(const Topology& topology, const Settings& settings,
                                const std::string& start_id) {
   std::vector<Role> roles(topology.masters.size() + topology.workers());
-  for (const MasterRole& master : topology.masters) {
-    Role role{.start_id = start_id,
-              .hosts = topology.hosts,
-              .masters = static_cast<std::uint32_t>(topology.masters.size()),
-              .master = {master.rank, master.host, master.host_name, {}},
-              .root_host = topology.masters.front().host_name};
-    for (const Rank worker : master.workers) roles.at(worker) = role;
-    role.master = master;
-    if (master.rank == kRoot || settings.command == Command::kRun) role.all_masters = topology.masters;
-    roles.at(master.rank) = std::move(role);
-  }
+  for_each_role(topology, settings, start_id, [&](Rank rank, const Role& role) { roles.at(rank) = role; });
   return roles;
+}
+
+Seconds silence_limit(const Settings& settings) {
+  return std::max(kShortestSilence, generation_timeout(settings));
 }
 
 Seconds generation_timeout(const Settings& settings) {

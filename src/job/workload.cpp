@@ -16,12 +16,17 @@ std::optional<Error> clock_failure(Now now) {
 // The limit on a stall is longer than a lease, so that a stuck heartbeat is reported as a lost lease.
 Workload::Workload(const Settings& settings, Rank rank, const Role& role)
     : rank_(rank),
+      own_master_(role.master.rank),
       is_worker_(settings.command == Command::kRun && rank != role.master.rank),
       stall_limit_(settings.campaign.lease_ttl + settings.probe_timeout) {
   if (settings.command != Command::kRun || is_worker_) return;
-  campaign::MasterConfig config{rank, role.master.workers, {}, settings.campaign, settings.shutdown_grace};
-  for (const MasterRole& master : role.all_masters) config.ownership.add(master.rank, master.workers.size());
-  master_.emplace(std::move(config));
+  // An answer crosses the network twice, and TCP may hold each way up for as long as a rank may be silent.
+  master_.emplace(campaign::MasterConfig{.self = rank,
+                                         .workers = role.master.workers,
+                                         .ownership = campaign::Ownership(role.owners),
+                                         .settings = settings.campaign,
+                                         .shutdown_grace = settings.shutdown_grace,
+                                         .answer_limit = 2 * silence_limit(settings)});
 }
 
 void Workload::start(Now now, RankActions& out) {
@@ -35,8 +40,9 @@ void Workload::start(Now now, RankActions& out) {
 
 bool Workload::receive(Rank from, campaign::Message message, Now now, RankActions& out) {
   if (auto* assign = std::get_if<campaign::Assign>(&message)) {
-    if (is_worker_) out.emplace_back(std::move(*assign));
-    return is_worker_;
+    const bool expected = is_worker_ && started_ && from == own_master_;
+    if (expected) out.emplace_back(std::move(*assign));
+    return expected;
   }
   if (!master_) return false;
   campaign::Received received{from, std::move(message)};

@@ -7,7 +7,6 @@
 #include <thread>
 #include <variant>
 
-#include "base/ensure.hpp"
 #include "base/wire.hpp"
 #include "job/messages.hpp"
 #include "os/clock.hpp"
@@ -18,6 +17,11 @@ namespace {
 
 /// Covers the root's own wait for the ranks, and then the longest that it waits for DIR and the metrics file.
 constexpr Seconds kWaitForRole = kShortestSilence + Seconds{2 * 60 + 5};
+
+/// Bounds the root's memory. Ranks that have their roles expect keepalives soon, so it stops waiting for slow
+/// ones after a while.
+constexpr std::size_t kMaxRolesUnderWay = 1024;
+constexpr Seconds kPatienceWithSends{10};
 
 using BootstrapReply = std::variant<RoleAssignment, Exit>;
 
@@ -65,12 +69,19 @@ Result<std::vector<Identity>> gather_identities(Transport& transport, const Iden
   return identities;
 }
 
-void send_roles(Transport& transport, const Settings& settings, const std::vector<Role>& roles) {
-  ensure(std::ssize(roles) == transport.size(), "every rank has a role");
-  for (Rank rank = kRoot + 1; rank < transport.size(); ++rank) {
-    transport.send(Channel::kBootstrap, rank,
-                   wire::encode(BootstrapReply{RoleAssignment{settings, roles.at(rank)}}));
-  }
+Role send_roles(Transport& transport, const Settings& settings, const Topology& topology,
+                const std::string& start_id) {
+  Role own;
+  const Deadline patience(kPatienceWithSends);
+  for_each_role(topology, settings, start_id, [&](Rank rank, const Role& role) {
+    if (rank == kRoot) {
+      own = role;
+      return;
+    }
+    transport.send(Channel::kBootstrap, rank, wire::encode(BootstrapReply{RoleAssignment{settings, role}}));
+    if (!patience.passed()) transport.wait_for_sends(kMaxRolesUnderWay, kPatienceWithSends / 10);
+  });
+  return own;
 }
 
 void abort_bootstrap(Transport& transport, int exit_code) {

@@ -16,16 +16,28 @@
 #include <thread>
 #include <utility>
 
+#include "base/text.hpp"
+#include "base/wire.hpp"
+#include "mpi/library_defaults.hpp"
 #include "mpi/watchdog.hpp"
+#include "os/record_file.hpp"
 
 namespace mpid {
 namespace {
 
 constexpr Seconds kInitLimit{600};
 constexpr Seconds kHandshakeLimit{2};
+/// There, giving up on a peer costs the exit status.
+constexpr Seconds kHandshakeLimitUnderSrun{20};
 constexpr Seconds kQuietBeforeFinalize{0.2};
 constexpr Seconds kFinalizeLimit{5};
 constexpr Seconds kAbortLimit{5};
+constexpr Seconds kPollPause{500e-6};
+/// Under srun: how often a rank looks whether an abort is announced, and how long it has to answer.
+constexpr Seconds kAbortPollPeriod{0.1};
+constexpr Seconds kAbortAnswerLimit{3};
+/// A rank that still polls would report the closed connections of those that have left.
+constexpr Seconds kQuietBeforeLeaving{0.5};
 
 std::string error_text(int code) {
   std::array<char, MPI_MAX_ERROR_STRING> text{};
@@ -36,14 +48,14 @@ std::string error_text(int code) {
 
 }  // namespace
 
-struct Transport::Transfers {
-  struct Transfer {
-    Channel channel;
-    Rank peer;
-    std::string bytes;
-    MPI_Request request = MPI_REQUEST_NULL;
-  };
+struct Transport::Transfer {
+  Channel channel;
+  Rank peer;
+  std::string bytes;
+  MPI_Request request = MPI_REQUEST_NULL;
+};
 
+struct Transport::Transfers {
   // MPI holds pointers into these, so they must not move.
   std::list<Transfer> sends;
   std::list<Transfer> receives;
@@ -51,8 +63,7 @@ struct Transport::Transfers {
 };
 
 Transport::Transport() : transfers_(std::make_unique<Transfers>()) {
-  // The verdict says why a job is aborted. This shortens MPICH's own line about it.
-  ::setenv("MPIR_CVAR_SUPPRESS_ABORT_MESSAGE", "1", 0);
+  const LibraryDefaults defaults;
   const Watchdog watchdog(kInitLimit, [] {
     std::fputs("symcc-mpid: MPI_Init does not return; can the hosts reach each other?\n", stderr);
     ::_exit(kExitStartup);
@@ -63,6 +74,11 @@ Transport::Transport() : transfers_(std::make_unique<Transfers>()) {
   MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
   MPI_Comm_size(MPI_COMM_WORLD, &size_);
+  if (provided < MPI_THREAD_FUNNELED) {
+    std::fputs("symcc-mpid: this MPI library allows no threads; use one with MPI_THREAD_FUNNELED\n", stderr);
+    wait_until_read(STDERR_FILENO, kAbortLimit);
+    finalize_and_exit(kExitStartup);
+  }
 }
 
 Transport::~Transport() = default;
@@ -82,18 +98,26 @@ void Transport::send(Channel channel, Rank to, std::string bytes) {
     return;
   }
   transfers_->peers.insert(to);
-  Transfers::Transfer& out =
-      transfers_->sends.emplace_back(Transfers::Transfer{channel, to, std::move(bytes)});
+  Transfer& out = transfers_->sends.emplace_back(Transfer{channel, to, std::move(bytes)});
   succeeded(MPI_Isend(out.bytes.data(), static_cast<int>(out.bytes.size()), MPI_BYTE, to,
                       static_cast<int>(channel), MPI_COMM_WORLD, &out.request),
-            "MPI_Isend");
+            "MPI_Isend", to);
+}
+
+void Transport::wait_for_sends(std::size_t count, Seconds limit) {
+  const auto finished = [this](Transfer& transfer) { return over(transfer); };
+  for (const Deadline deadline(limit); transfers_->sends.size() > count && !deadline.passed();) {
+    if (transfers_->sends.remove_if(finished) == 0) std::this_thread::sleep_for(kPollPause);
+  }
 }
 
 std::optional<Incoming> Transport::receive(Channel channel) {
-  const auto finished = [this](Transfers::Transfer& transfer) {
-    int done = 0;
-    return !succeeded(MPI_Test(&transfer.request, &done, MPI_STATUS_IGNORE), "MPI_Test") || done != 0;
-  };
+  if (launcher_.kind == Launcher::Kind::kSrun) obey_abort();
+  return poll(channel);
+}
+
+std::optional<Incoming> Transport::poll(Channel channel) {
+  const auto finished = [this](Transfer& transfer) { return over(transfer); };
   while (!transfers_->sends.empty() && finished(transfers_->sends.front())) transfers_->sends.pop_front();
 
   // A probe looks first and makes progress afterwards, so what has just arrived shows only the second time.
@@ -110,9 +134,9 @@ std::optional<Incoming> Transport::receive(Channel channel) {
     MPI_Get_count(&status, MPI_BYTE, &size);
     transfers_->peers.insert(status.MPI_SOURCE);
     // The receive must not block either, since the body of a long message arrives only while its sender runs.
-    Transfers::Transfer& in = transfers_->receives.emplace_back(
-        Transfers::Transfer{channel, status.MPI_SOURCE, std::string(size, '\0')});
-    succeeded(MPI_Imrecv(in.bytes.data(), size, MPI_BYTE, &message, &in.request), "MPI_Imrecv");
+    Transfer& in =
+        transfers_->receives.emplace_back(Transfer{channel, status.MPI_SOURCE, std::string(size, '\0')});
+    succeeded(MPI_Imrecv(in.bytes.data(), size, MPI_BYTE, &message, &in.request), "MPI_Imrecv", in.peer);
   }
 
   std::set<Rank> held_up;
@@ -135,10 +159,24 @@ bool Transport::transferring() const { return !transfers_->sends.empty() || !tra
 
 Result<Done> Transport::check() { return std::exchange(health_, Done{}); }
 
-bool Transport::succeeded(int result, const char* call) {
-  if (result != MPI_SUCCESS && health_)
-    health_ = Error{.detail = fmt::format("{}: {}", call, error_text(result))};
-  return result == MPI_SUCCESS;
+bool Transport::over(Transfer& transfer) {
+  int done = 0;
+  return !succeeded(MPI_Test(&transfer.request, &done, MPI_STATUS_IGNORE), "MPI_Test", transfer.peer) ||
+         done != 0;
+}
+
+bool Transport::succeeded(int result, const char* call, std::optional<Rank> peer) {
+  if (result == MPI_SUCCESS) return true;
+  if (!health_) return false;
+  Error error{.detail = fmt::format("{}: {}", call, one_line(error_text(result)))};
+  if (peer) {
+    error.category = Category::kPeerSilent;
+    error.rank = peer;
+    error.other_rank = rank_;
+    error.detail += fmt::format("; rank {} has lost its connection to rank {}", rank_, *peer);
+  }
+  health_ = std::move(error);
+  return false;
 }
 
 void Transport::finalize_and_exit(int exit_code) {
@@ -148,9 +186,15 @@ void Transport::finalize_and_exit(int exit_code) {
     if (rank_ != kRoot) std::this_thread::sleep_for(2 * kAbortLimit);
     abort(exit_code);
   }
+  const bool under_srun = launcher_.kind == Launcher::Kind::kSrun;
+  if (size_ > 1) {
+    const Seconds limit = under_srun ? kHandshakeLimitUnderSrun : kHandshakeLimit;
+    const Watchdog watchdog(limit + 2 * kAbortLimit, [&] { leave_finalize(exit_code); });
+    // srun would wait for ever for a rank that is frozen.
+    if (!prepare_to_finalize(limit) && under_srun) abort(exit_code);
+  }
   {
-    const Watchdog watchdog(kHandshakeLimit + kFinalizeLimit, [&] { abort(exit_code); });
-    if (size_ > 1) prepare_to_finalize();
+    const Watchdog watchdog(kFinalizeLimit, [&] { leave_finalize(exit_code); });
     MPI_Finalize();
   }
   // MPICH 5 disconnects from its launcher in an exit handler. Without that, Hydra kills the other
@@ -161,26 +205,76 @@ void Transport::finalize_and_exit(int exit_code) {
 
 // MPI_Finalize over UCX and TCP deadlocks unless every pair that has talked has exchanged a message both
 // ways, and all ranks then stay out of MPI for a moment.
-void Transport::prepare_to_finalize() {
+bool Transport::prepare_to_finalize(Seconds limit) {
   std::set<Rank> sent_to;
   std::set<Rank> heard;
-  const Deadline deadline(kHandshakeLimit);
+  const Deadline deadline(limit);
   do {
     for (const Rank peer : transfers_->peers) {
       if (sent_to.insert(peer).second) send(Channel::kFinalize, peer, {});
     }
-    std::this_thread::sleep_for(std::chrono::microseconds(500));
+    std::this_thread::sleep_for(kPollPause);
     while (receive(Channel::kJob)) continue;
     while (const std::optional<Incoming> incoming = receive(Channel::kFinalize)) heard.insert(incoming->from);
   } while ((heard != sent_to || sent_to != transfers_->peers || transferring()) && !deadline.passed());
   std::this_thread::sleep_for(kQuietBeforeFinalize);
+  return heard == sent_to;
 }
 
-void Transport::abort(int exit_code) const {
+// MPI_Finalize hangs, as it often does once a packet is lost. MPI_Abort would be illegal on this thread, and
+// in the middle of MPI_Finalize it fails with a status of its own.
+void Transport::leave_finalize(int exit_code) const {
+  if (launcher_.kind == Launcher::Kind::kSrun) leave_step(exit_code);
+  // Hydra takes the status from the request, unless it sees a rank die first.
+  if (link_.request_abort(exit_code)) std::this_thread::sleep_for(2 * kAbortLimit);
+  ::_exit(exit_code);
+}
+
+void Transport::abort(int exit_code) {
   if (size_ > 1 || launcher_.kind == Launcher::Kind::kHydra) {
-    const Watchdog watchdog(kAbortLimit, [exit_code] { ::_exit(exit_code); });
+    const Watchdog watchdog(kAbortLimit, [this, exit_code] {
+      std::ignore = link_.request_abort(exit_code);
+      ::_exit(exit_code);
+    });
+    if (launcher_.kind == Launcher::Kind::kSrun && announce_abort(exit_code)) leave_step(exit_code);
     MPI_Abort(MPI_COMM_WORLD, exit_code);
   }
+  ::_exit(exit_code);
+}
+
+// srun answers an abort with SIGKILL for every task, and then reports 137. So if all ranks can still act,
+// each exits with the code instead.
+bool Transport::announce_abort(int exit_code) {
+  for (Rank rank = kRoot; rank < size_; ++rank) {
+    if (rank != rank_) send(Channel::kAbort, rank, wire::encode(exit_code));
+  }
+  std::set<Rank> leaving{rank_};
+  for (const Deadline deadline(kAbortAnswerLimit); std::ssize(leaving) < size_ && !deadline.passed();) {
+    if (const std::optional<Incoming> answer = poll(Channel::kAbort)) {
+      leaving.insert(answer->from);
+    } else {
+      std::this_thread::sleep_for(kPollPause);
+    }
+  }
+  return std::ssize(leaving) == size_;
+}
+
+void Transport::obey_abort() {
+  const Instant now = read_clock().running;
+  if (now < look_for_abort_at_) return;
+  look_for_abort_at_ = now + kAbortPollPeriod;
+  const std::optional<Incoming> order = poll(Channel::kAbort);
+  if (!order) return;
+  send(Channel::kAbort, order->from, order->bytes);
+  wait_for_sends(0, kAbortPollPeriod);
+  leave_step(wire::decode<int>(order->bytes).value_or(kExitFailure));
+}
+
+// A thread that hangs in the kernel may keep this process from ending, and srun would wait for ever. The late
+// request covers that. Otherwise the step is over before it is sent.
+void Transport::leave_step(int exit_code) const {
+  std::this_thread::sleep_for(kQuietBeforeLeaving);
+  link_.request_abort_later(exit_code, 2 * kAbortLimit);
   ::_exit(exit_code);
 }
 

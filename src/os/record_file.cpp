@@ -1,6 +1,7 @@
 #include "os/record_file.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/ioctl.h>
 
 #include <thread>
@@ -22,14 +23,17 @@ Io<Descriptor> open_record_file(const std::string& path) {
   return file;
 }
 
-void wait_until_read(int descriptor, Seconds limit) {
+bool awaits_reader(int descriptor) {
   // Unlike fstat, this asks no file server what kind of file it is.
-  if (::fcntl(descriptor, F_GETPIPE_SZ) < 0) return;
-  const Deadline deadline(limit);
+  if (::fcntl(descriptor, F_GETPIPE_SZ) < 0) return false;
+  pollfd closed{descriptor, 0, 0};
   int unread = 0;
-  while (::ioctl(descriptor, FIONREAD, &unread) == 0 && unread > 0 && !deadline.passed()) {
+  return ::poll(&closed, 1, 0) == 0 && ::ioctl(descriptor, FIONREAD, &unread) == 0 && unread > 0;
+}
+
+void wait_until_read(int descriptor, Seconds limit) {
+  for (const Deadline deadline(limit); awaits_reader(descriptor) && !deadline.passed();)
     std::this_thread::sleep_for(std::chrono::microseconds(200));
-  }
 }
 
 }  // namespace mpid

@@ -12,6 +12,7 @@ namespace {
 
 /// How long a late master has to say what it is stuck in.
 constexpr Seconds kStallQueryTime{1};
+constexpr std::string_view kNoAnswer = "does not answer";
 
 }  // namespace
 
@@ -56,20 +57,43 @@ void PhaseBarrier::tick(Instant now, ProofActions& out) {
   deadline_ = now + kStallQueryTime;
   for (MasterIndex master = 0; master < masters_.size(); ++master) {
     if (!awaits(master)) continue;
-    late_[master] = "does not answer";
+    late_[master] = kNoAnswer;
     out.emplace_back(Send<ProofRequest>{masters_[master].rank, {header_, StallQuery{}}});
   }
 }
 
-std::vector<Error> PhaseBarrier::take_timeouts() {
-  std::vector<Error> errors;
-  for (auto& [master, what] : late_) {
-    if (what.empty()) continue;
-    errors.push_back(blame(masters_[master], header_.generation, Category::kTimeout,
-                           fmt::format("after {:g} s, {} {}", limit_.count(), describe(masters_[master]),
-                                       std::exchange(what, {}))));
+bool PhaseBarrier::root_cut_off() const {
+  std::size_t hosts = 0;
+  for (MasterIndex master = 0; master < masters_.size(); ++master) {
+    if (masters_[master].host == masters_.front().host) continue;
+    const auto late = late_.find(master);
+    if (late == late_.end() || late->second != kNoAnswer) return false;
+    if (masters_[master].representative) ++hosts;
   }
-  return errors;
+  return hosts >= 2;
+}
+
+std::vector<Error> PhaseBarrier::take_timeouts() {
+  const auto timeout = [&](MasterIndex master, std::string_view what) {
+    return blame(masters_[master], header_.generation, Category::kTimeout,
+                 fmt::format("after {:g} s, {} {}", limit_.count(), describe(masters_[master]), what));
+  };
+  std::vector<Error> unanswered;
+  std::vector<Error> slow;
+  if (root_cut_off()) {
+    unanswered.push_back(timeout(0, "seems cut off, since no other host answers"));
+    for (auto& [master, what] : late_) {
+      if (what == kNoAnswer) what.clear();
+    }
+  }
+  for (auto& [master, what] : late_) {
+    if (!what.empty()) (what == kNoAnswer ? unanswered : slow).push_back(timeout(master, what));
+    what.clear();
+  }
+  if (unanswered.empty()) return slow;
+  // A file server makes healthy hosts wait for a client that it has lost, so they are not blamed.
+  if (!slow.empty()) unanswered.front().detail += "; also, " + slow.front().detail;
+  return unanswered;
 }
 
 }  // namespace mpid

@@ -40,6 +40,8 @@ void Log::write_verbatim(std::string text) {
       [text = std::move(text)] { std::ignore = write_all(STDERR_FILENO, "standard error", text); });
 }
 
+bool Log::unread() { return awaits_reader(STDERR_FILENO); }
+
 void Log::drain() {
   if (flush(kLogDrainTime)) wait_until_read(STDERR_FILENO, kLogDrainTime);
 }

@@ -21,6 +21,8 @@ constexpr Seconds kShortestSleepInCampaign{0.002};
 constexpr double kSleepPerQuietTime = 0.25;
 static_assert(kLongestRankSleep <= RunningClock::kLongestSleep);
 
+constexpr Seconds kLongestLauncherStall{600};
+
 /// Deadlines are checked after this many messages.
 constexpr int kMessagesPerTick = 64;
 
@@ -78,6 +80,7 @@ bool RankLoop::take_events() {
        {recorder_ != nullptr ? recorder_->check() : Done{}, transport_.check()}) {
     if (!health) handle(StopRequest::after(health.error()));
   }
+  if (std::optional<RankEvent> delivered = verdict_delivered()) handle(std::move(*delivered));
   for (int count = 0; count < kMessagesPerTick; ++count) {
     std::optional<Incoming> incoming = transport_.receive(Channel::kJob);
     if (!incoming) return false;
@@ -106,6 +109,18 @@ void RankLoop::take_guard_orders() {
   }
 }
 
+// While nobody reads mpiexec's output, it forwards nothing and cannot end the job. When it resumes, an abort
+// overtakes what is still in the rank's pipes. So the root waits, and its keepalives go on, so that no other
+// rank aborts.
+std::optional<RankEvent> RankLoop::verdict_delivered() {
+  if (!written_) return std::nullopt;
+  const auto [exit_code, patience] = *written_;
+  if (transport_.launcher().kind == Launcher::Kind::kHydra && Log::unread() && !patience.passed())
+    return std::nullopt;
+  written_.reset();
+  return VerdictWritten{exit_code};
+}
+
 void RankLoop::handle(RankEvent event) {
   std::vector<RankEvent> answers;
   for (RankAction& action : core_.handle(std::move(event), read_clock())) {
@@ -121,40 +136,41 @@ std::optional<RankEvent> RankLoop::perform(RankAction action) {
     disks_.submit(id, std::move(job));
   };
   const auto read_processor = [this] { return in_rehearsal(read_identity(), transport_.rank(), settings_); };
-  std::visit(Overloaded{
-                 [&](Send<Message>& send) { transport_.send(Channel::kJob, send.to, encode(send.message)); },
-                 [&](ObserveAtStart& request) {
-                   on_disk(request.disk, [request](Disk& disk) { return request.perform(disk); });
-                 },
-                 [&](ObserveAgain& request) {
-                   answer = observe(request.capability, nullptr, read_processor, request.earlier);
-                 },
-                 [&](RunTasks& tasks) {
-                   const DiskId id = tasks.disk;
-                   on_disk(id, [tasks = std::move(tasks)](Disk& disk) { return run_tasks(tasks, disk); });
-                 },
-                 [&](campaign::StoreRequest& request) {
-                   if (!store_) store_.emplace(settings_, transport_.rank(), inbox_);
-                   store_->submit(std::move(request));
-                 },
-                 [&](OpenRunner&) { runner_.emplace(settings_.campaign, inbox_); },
-                 [&](campaign::Assign& assign) { runner_.value().submit(std::move(assign.input)); },
-                 [&](CloseRunner&) { runner_.value().close(); },
-                 [&](WardenOrder& order) {
-                   if (warden_) warden_->send(order);
-                 },
-                 [&](Record& record) { recorder_->emit(record); },
-                 [&](LogLine& line) { log_.write(std::move(line)); },
-                 [&](WriteVerdict& write) {
-                   answer = VerdictWritten{recorder_->write_verdict(std::move(write.verdict))};
-                 },
-                 [&](ExitPlan& plan) {
-                   log_.drain();
-                   plan.together ? transport_.finalize_and_exit(plan.exit_code)
-                                 : transport_.abort(plan.exit_code);
-                 },
-             },
-             action);
+  std::visit(
+      Overloaded{
+          [&](Send<Message>& send) { transport_.send(Channel::kJob, send.to, encode(send.message)); },
+          [&](ObserveAtStart& request) {
+            on_disk(request.disk, [request](Disk& disk) { return request.perform(disk); });
+          },
+          [&](ObserveAgain& request) {
+            answer = observe(request.capability, nullptr, read_processor, request.earlier);
+          },
+          [&](RunTasks& tasks) {
+            const DiskId id = tasks.disk;
+            on_disk(id, [tasks = std::move(tasks)](Disk& disk) { return run_tasks(tasks, disk); });
+          },
+          [&](campaign::StoreRequest& request) {
+            if (!store_) store_.emplace(settings_, transport_.rank(), inbox_);
+            store_->submit(std::move(request));
+          },
+          [&](OpenRunner&) { runner_.emplace(settings_.campaign, inbox_); },
+          [&](campaign::Assign& assign) { runner_.value().submit(std::move(assign.input)); },
+          [&](CloseRunner&) { runner_.value().close(); },
+          [&](WardenOrder& order) {
+            if (warden_) warden_->send(order);
+          },
+          [&](Record& record) { recorder_->emit(record); },
+          [&](LogLine& line) { log_.write(std::move(line)); },
+          [&](WriteVerdict& write) {
+            written_.emplace(recorder_->write_verdict(std::move(write.verdict)), kLongestLauncherStall);
+            answer = verdict_delivered();
+          },
+          [&](ExitPlan& plan) {
+            log_.drain();
+            plan.together ? transport_.finalize_and_exit(plan.exit_code) : transport_.abort(plan.exit_code);
+          },
+      },
+      action);
   return answer;
 }
 

@@ -97,9 +97,7 @@ ReportContext report_context(const Invocation& invocation, const std::string& st
   }
 
   for (const std::string& warning : warnings(settings, topology)) log.write({LogLevel::kWarn, warning});
-  const std::vector<Role> roles = assign_roles(topology, settings, start_id);
-  send_roles(transport, settings, roles);
-  run_role(context, {settings, roles.at(kRoot)}, log, &recorder);
+  run_role(context, {settings, send_roles(transport, settings, topology, start_id)}, log, &recorder);
 }
 
 }  // namespace

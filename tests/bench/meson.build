@@ -6,6 +6,7 @@ programs = {
   'litmus_baselines': [layer['lockfs'], mpich],
   'plain_publish': [layer['base']],
   'scale': [sim],
+  'start_up': [sim],
 }
 built = []
 foreach name, needs : programs

@@ -66,6 +66,21 @@ def scale(setting: Setting) -> Iterator[Row]:
             yield Row(f"{what}, {hosts} simulated hosts / {fewest}", count, "", baseline[what], at_most=1)
 
 
+def startup(setting: Setting) -> Iterator[Row]:
+    """the bytes that the root sends at start-up, and its memory, as hosts of 64 ranks are added"""
+    def per_rank(hosts: int, command: str) -> dict[str, float]:
+        sent, memory = map(int, completed(PROGRAMS / "start_up", hosts, 64, command).stdout.split())
+        return {"bytes sent": sent / (64 * hosts), "root's memory": memory / (64 * hosts)}
+
+    fewest, *others = setting.size((256, 1024, 4096), (64, 128))
+    for command in ("watch", "run"):
+        baseline = per_rank(fewest, command)
+        for hosts in others:
+            for what, size in per_rank(hosts, command).items():
+                yield Row(f"{command}, {what} per rank, {hosts} hosts / {fewest}", size, "B", baseline[what],
+                          at_most=1.05)
+
+
 def check(setting: Setting) -> Iterator[Row]:
     """check from launch to exit, against an empty MPI program"""
     with setting.lab(4) as lab:

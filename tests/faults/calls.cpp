@@ -104,6 +104,17 @@ int MPI_Get_processor_name(char* name, int* length) {
   return 0;
 }
 
+int MPI_Init_thread(int* argc, char*** argv, int required, int* provided) {
+  const int result = real<&MPI_Init_thread>("MPI_Init_thread")(argc, argv, required, provided);
+  if (faults::disturb({"threads"})) *provided = 0;
+  return result;
+}
+
+int MPI_Finalize() {
+  if (faults::disturb({"finalize"})) return kMpiErrOther;
+  return real<&MPI_Finalize>("MPI_Finalize")();
+}
+
 int openat(int folder, const char* path, int flags, ...) {
   std::va_list rest;
   va_start(rest, flags);

@@ -70,7 +70,7 @@ std::string describe_campaign(const campaign::Message& message) {
   using namespace campaign;
   const std::string type(among(message.index(), "Assign", "RunReport", "Returned", "Offer", "Stored",
                                "Inventory", "BeginCampaign", "TargetConfirmed", "AskRuns", "GrantRuns",
-                               "Poll", "MasterStatus"));
+                               "Poll", "MasterStatus", "StillStoring"));
   return type +
          std::visit(Overloaded{
                         [](const Assign& assign) { return ": input " + assign.input.content; },

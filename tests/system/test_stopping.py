@@ -193,7 +193,8 @@ def test_a_closed_output_is_an_io_error_without_a_launcher(start, shared):
     assert not list(shared.iterdir())
 
 
-def test_an_output_that_nobody_reads_ends_the_job(launch, shared):
+@pytest.mark.parametrize("stall", [6, pytest.param(SILENCE + 15, marks=pytest.mark.long)])
+def test_an_output_that_nobody_reads_ends_the_job_and_the_cause_gets_out(launch, shared, stall):
     reader, writer = os.pipe()
     job = launch(shared, "--interval", "1ms", "--probe-timeout", 5, "--shutdown-grace", GRACE, hosts=2,
                  stdout=writer)
@@ -202,8 +203,10 @@ def test_an_output_that_nobody_reads_ends_the_job(launch, shared):
         next(line for line in output if METRICS.encode() in line)
         job.wait_until(lambda: not list(shared.iterdir()), "the job to give up and clean up")
         # The launcher is stuck on the same pipe, so it can pass the status on only once that is read.
+        time.sleep(stall)  # The stall itself.
         output.read()
     assert job.wait() == 70
+    assert "cause: timeout on node0: the records cannot be written" in job.stderr
     job.wait_gone()
 
 

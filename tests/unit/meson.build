@@ -1,13 +1,15 @@
 # One executable for each layer. The tests' own code is not worth optimising: it takes longer to build than to run.
 unit_tests = {
   'base': [layer['base'], ['time', 'wire']],
-  'campaign': [layer['campaign'], ['journal_format', 'ownership', 'quiescence', 'run', 'target']],
+  'campaign': [layer['campaign'], ['journal_format', 'master', 'ownership', 'quiescence', 'run', 'target']],
   'cli': [layer['cli'], ['command_line']],
-  'job': [sim, ['campaigns', 'cleanup', 'guarantees', 'guarded', 'life_cycle', 'messages', 'traces', 'verdicts',
-                'wardens']],
+  'job': [sim, [
+    'campaigns', 'cleanup', 'guarantees', 'guarded', 'life_cycle', 'messages', 'rank_tree', 'roles', 'traces',
+    'verdicts', 'wardens',
+  ]],
   'lockfs': [layer['lockfs'], ['mount_table', 'scratch_disk']],
   'os': [layer['os'], ['blocking_worker', 'supervisor']],
-  'proof': [layer['proof'], ['capability', 'coordinator', 'observation', 'participant', 'renewal_schedule', 'topology']],
+  'proof': [layer['proof'], ['capability', 'coordinator', 'observation', 'participant', 'phase_barrier', 'renewal_schedule', 'topology']],
   'report': [layer['report'], ['for_people', 'hints', 'record_stream']],
   'runtime': [layer['runtime'], ['campaign_threads', 'recorder']],
   'store': [layer['store'], ['campaign_state', 'seeds']],

@@ -19,7 +19,8 @@ std::vector<campaign::Message> campaign_samples() {
           AskRuns{5},
           GrantRuns{3},
           Poll{6},
-          MasterStatus{6, Seconds{1.5}, 7, 8, true, true, "why"}};
+          MasterStatus{6, Seconds{1.5}, 7, 8, true, true, "why"},
+          StillStoring{{4, 5}}};
 }
 
 std::vector<Message> samples() {

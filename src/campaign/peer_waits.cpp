@@ -1,0 +1,95 @@
+#include "campaign/peer_waits.hpp"
+
+#include <fmt/core.h>
+
+#include "base/overloaded.hpp"
+
+namespace mpid::campaign {
+
+void PeerWaits::sent(const Send& send, Instant now) {
+  std::visit(Overloaded{
+                 [&](const Offer& offer) {
+                   begin({Answer::kStored, send.to, offer.ticket}, now);
+                 },
+                 [&](const AskRuns&) {
+                   begin({Answer::kGrant, send.to}, now);
+                 },
+                 [&](const Poll&) {
+                   begin({Answer::kStatus, send.to}, now);
+                 },
+                 [&](const Assign&) {
+                   ++inputs_at_worker_[send.to];
+                   begin({Answer::kRunReport, send.to}, now);
+                 },
+                 [](const auto&) {},
+             },
+             send.message);
+}
+
+void PeerWaits::received(Rank from, const Message& message, Instant now) {
+  // A worker runs its inputs in turn, so the time for the next starts when one is over.
+  const auto run_over = [&] {
+    end({Answer::kRunReport, from});
+    if (--inputs_at_worker_.at(from) > 0) begin({Answer::kRunReport, from}, now);
+  };
+  std::visit(Overloaded{
+                 [&](const Stored& stored) {
+                   end({Answer::kStored, from, stored.ticket});
+                 },
+                 [&](const StillStoring& notice) {
+                   for (const std::uint64_t ticket : notice.tickets) {
+                     if (const Wait wait{Answer::kStored, from, ticket}; end(wait)) begin(wait, now);
+                   }
+                 },
+                 [&](const GrantRuns&) {
+                   end({Answer::kGrant, from});
+                 },
+                 [&](const MasterStatus& status) {
+                   if (status.poll) end({Answer::kStatus, from});
+                 },
+                 [&](const RunReport&) { run_over(); },
+                 [&](const Returned&) { run_over(); },
+                 [](const auto&) {},
+             },
+             message);
+}
+
+// An input may run twice, to confirm a crash. The worker's disk then gets as long as a master's.
+Seconds PeerWaits::limit(Answer answer) const {
+  if (answer != Answer::kRunReport) return config_.answer_limit;
+  return 2 * config_.settings.run_timeout + config_.settings.lease_ttl + config_.answer_limit;
+}
+
+void PeerWaits::begin(const Wait& wait, Instant now) {
+  const auto [entry, fresh] = deadlines_.emplace(wait, now + limit(wait.answer));
+  if (fresh) by_time_.emplace(entry->second, wait);
+}
+
+bool PeerWaits::end(const Wait& wait) {
+  const auto entry = deadlines_.extract(wait);
+  if (entry) by_time_.erase({entry.mapped(), wait});
+  return !entry.empty();
+}
+
+std::optional<Error> PeerWaits::overdue(Instant now) const {
+  if (now < next_deadline()) return std::nullopt;
+  const Wait& wait = by_time_.begin()->second;
+  const double seconds = limit(wait.answer).count();
+  if (wait.answer == Answer::kRunReport) {
+    return Error{.category = Category::kTimeout,
+                 .rank = wait.peer,
+                 .detail = fmt::format("worker {} has not finished an input for {:g} s: its target cannot be "
+                                       "killed, or its disk under $TMPDIR hangs",
+                                       wait.peer, seconds)};
+  }
+  const char* const what = wait.answer == Answer::kStored  ? "an offer of inputs"
+                           : wait.answer == Answer::kGrant ? "a request for runs"
+                                                           : "a poll";
+  return Error{.category = Category::kPeerSilent,
+               .rank = wait.peer,
+               .detail = fmt::format("master {} has not answered {} from master {} for {:g} s", wait.peer,
+                                     what, config_.self, seconds),
+               .other_rank = config_.self};
+}
+
+}  // namespace mpid::campaign
