@@ -1,6 +1,7 @@
 """Fixtures that start jobs and labs, end them after the test, and show their output when it fails."""
 
 import contextlib
+from collections import Counter, defaultdict
 
 import pytest
 
@@ -19,6 +20,17 @@ def pytest_runtest_makereport(item):
     report = (yield).get_result()
     if report.failed:
         report.sections += [("job", job.describe()) for job in item.stash.get(_JOBS, [])[-3:]]
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Prints how often tests recorded each value of a property, such as the faults of the lab's soak."""
+    figures = defaultdict(Counter)
+    for report in terminalreporter.getreports("passed") + terminalreporter.getreports("failed"):
+        for name, value in getattr(report, "user_properties", []):
+            figures[name][value] += 1
+    for name, counts in figures.items():
+        parts = ", ".join(f"{count} {value}" for value, count in counts.most_common())
+        terminalreporter.write_line(f"{name}: {parts}")
 
 
 @pytest.fixture
