@@ -6,7 +6,8 @@ layers = [
   ['proof', ['base'], [], [
     'applications', 'assessment', 'audit', 'capability', 'census', 'config', 'coordinator', 'data_scripts', 'evidence',
     'experiment', 'experiments', 'fresh_lock_diagnosis', 'killed_holder', 'litmus', 'lock_scripts', 'name_scripts',
-    'observation', 'participant', 'phase_barrier', 'renewal_schedule', 'ring', 'roll_call', 'task', 'topology', 'trial',
+    'mount_checks', 'observation', 'participant', 'phase_barrier', 'renewal_schedule', 'ring', 'roll_call',
+    'scratch_names', 'task', 'topology', 'trial',
   ]],
   ['campaign', ['base'], [], [
     'commit_tracker', 'coordinator', 'dispatcher', 'journal_format', 'master', 'outputs', 'ownership', 'peer_waits',
@@ -29,7 +30,9 @@ layers = [
     'blocking_worker', 'call_trace', 'clock', 'entropy', 'environment', 'file', 'keeper',
     'command_keeper', 'helper_process', 'process_table', 'record_file', 'signals', 'spawn', 'supervisor',
   ]],
-  ['lockfs', ['os', 'proof'], [], ['lock_process', 'mount_table', 'probe', 'scratch_disk', 'shared_mapping']],
+  ['lockfs', ['os', 'proof'], [], [
+    'fork_server', 'lock_process', 'mount_table', 'placement', 'probe', 'scratch_disk', 'shared_mapping', 'sweep',
+  ]],
   ['store', ['os', 'job'], [], ['corpus', 'folder_store', 'journal', 'seeds', 'state_folder', 'workspace']],
   ['mpi', ['os', 'job'], [], ['bootstrap', 'launcher', 'launcher_link', 'library_defaults', 'transport', 'version']],
   ['runtime', ['mpi', 'lockfs', 'store', 'guard'], [spdlog], [

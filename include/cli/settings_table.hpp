@@ -55,5 +55,6 @@ const std::vector<SettingGroup>& settings_table();
 inline constexpr std::string_view kDirectoryFlag = "--output-dir";
 inline constexpr std::string_view kLocksFlag = "--locks";
 inline constexpr std::string_view kMetricsFlag = "--metrics";
+inline constexpr std::string_view kScratchFlag = "--scratch";
 
 }  // namespace mpid

@@ -31,6 +31,7 @@ ValueReader applications();
 ValueReader epoch();
 ValueReader log_level();
 ValueReader metrics_file();
+ValueReader scratch_folder();
 ValueReader launcher();
 ValueReader stop_signal();
 ValueReader on_failure();

@@ -16,6 +16,8 @@ struct Settings {
   Command command = Command::kWatch;
   std::string directory{};                         ///< DIR, absolute.
   std::vector<std::string> further_directories{};  ///< `audit` takes several.
+  std::string scratch{};                           ///< Absolute, or empty if the scratch files go to DIR.
+  std::string root_mark{};                         ///< The `owner_mark` of rank 0, which fills it in.
   bool probe = true;
   Seconds local_probe_timeout{};
   Seconds probe_timeout{};  ///< As given; the job itself applies the cap of the lease.
@@ -47,9 +49,9 @@ struct Settings {
   [[nodiscard]] bool has_wardens() const { return guard && guard->stop_signal != 0; }
 
   auto fields() {
-    return std::tie(command, directory, further_directories, probe, local_probe_timeout, probe_timeout,
-                    interval, jitter, max_contenders, locks, require_cross_host, guarantees, applications,
-                    guarantee_timeout, epoch, workers_per_master, wall_timeout, max_generations,
+    return std::tie(command, directory, further_directories, scratch, root_mark, probe, local_probe_timeout,
+                    probe_timeout, interval, jitter, max_contenders, locks, require_cross_host, guarantees,
+                    applications, guarantee_timeout, epoch, workers_per_master, wall_timeout, max_generations,
                     shutdown_grace, metrics_file, log_level, rehearse, campaign, guard);
   }
 };

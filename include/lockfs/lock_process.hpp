@@ -12,11 +12,9 @@ namespace mpid {
 
 class LockProcess {
  public:
-  /// The child opens `name` when it first tries for the lock. It dies with the calling thread. A `brief` one
-  /// is killed after one try, and so keeps the descriptors that it inherits: closing one that a stalled trial
-  /// has left open would stall too.
+  /// The child opens `name` when it first tries for the lock. It has none of the rank's other descriptors.
   static Io<std::unique_ptr<LockProcess>> start(const Descriptor& folder, const std::string& name,
-                                                LockKind kind, bool brief = false);
+                                                LockKind kind);
 
   LockProcess(pid_t child, Descriptor socket, std::string name, LockKind kind);
   /// Kills the child by SIGKILL, and reaps it unless its exit stalls.

@@ -1,4 +1,4 @@
-// The real Disk: the probe, and the experiments' files in one scratch folder under DIR.
+// The real Disk: the probe, and the experiments' files in one scratch folder.
 #pragma once
 
 #include <map>
@@ -8,15 +8,18 @@
 #include "lockfs/probe.hpp"
 #include "lockfs/shared_mapping.hpp"
 #include "proof/disk.hpp"
+#include "proof/scratch_names.hpp"
 
 namespace mpid {
 
 class ScratchDisk final : public Disk {
  public:
-  ScratchDisk(ProbeConfig config, const std::string& start_id)
-      : config_(std::move(config)), scratch_(".symcc-litmus-" + start_id) {}
+  /// `id` ends the name of the scratch folder.
+  ScratchDisk(ProbeConfig config, const std::string& id)
+      : config_(std::move(config)), scratch_(std::string(kLitmusPrefix) + id) {}
 
-  ProbeReport probe() override { return probe_file_system(config_); }
+  /// Also starts the sweep of what killed jobs have left.
+  ProbeReport probe() override;
   Io<std::string> perform(const ScratchFile& file, const Op& op) override;
   void end_request() override { folder_.reset(); }
 
@@ -27,7 +30,7 @@ class ScratchDisk final : public Disk {
   Io<std::string> through_mapping(const Descriptor& descriptor, const ScratchFile& file, const Op& op);
   Io<Done> close(const ScratchFile& file);
   Io<Done> open(const Descriptor& folder, const ScratchFile& file, int flags);
-  Io<Done> lock_in_child(const Descriptor& folder, const ScratchFile& file, bool brief);
+  Io<Done> lock_in_child(const Descriptor& folder, const ScratchFile& file);
 
   ProbeConfig config_;
   std::string scratch_;

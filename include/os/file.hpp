@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -69,8 +70,9 @@ Io<Done> make_folder(const Descriptor& folder, const std::string& name);
 Io<Done> make_folders(const std::string& path);
 /// The names in a folder, without "." and "..".
 Io<std::vector<std::string>> list_folder(const Descriptor& folder);
-/// The same names one at a time, for folders too large to hold.
-Io<Done> visit_folder(const Descriptor& folder, const std::function<void(std::string_view)>& visit);
+/// The same names one at a time, for folders too large to hold. It stops after `most` of them.
+Io<Done> visit_folder(const Descriptor& folder, const std::function<void(std::string_view)>& visit,
+                      std::size_t most = SIZE_MAX);
 /// Removes a folder and the files in it.
 Io<Done> remove_flat_folder(const Descriptor& parent, const std::string& name);
 

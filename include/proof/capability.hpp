@@ -76,9 +76,10 @@ struct Mount {
 struct Capability {
   Mount mount{};
   std::vector<CheckResult> checks{};  ///< All nine, in the order of ProbeCheck.
+  std::string path_from_scratch{};    ///< With --scratch: the way from that folder to DIR, without any link.
 
   bool operator==(const Capability&) const = default;
-  auto fields() { return std::tie(mount, checks); }
+  auto fields() { return std::tie(mount, checks, path_from_scratch); }
 };
 
 }  // namespace mpid

@@ -4,6 +4,7 @@
 #include "proof/applications.hpp"
 #include "proof/records.hpp"
 #include "proof/ring.hpp"
+#include "proof/task.hpp"
 
 namespace mpid {
 
@@ -26,7 +27,9 @@ struct ProofConfig {
 
   /// Marks every message of a generation. It tells a stray message from a real one; it is no secret.
   [[nodiscard]] Digest token(Generation generation) const;
-  /// What all masters must agree on for a generation to pass.
+  /// A master's statement of who took part, and of the calls that it has made in the generation so far.
+  [[nodiscard]] Digest signature(Generation generation, const Digest& members, const CallTally& calls) const;
+  /// Sums up a generation on which all masters agree.
   [[nodiscard]] Digest transcript(Generation generation, const Digest& members,
                                   const std::vector<LockCounts>& locks) const;
 

@@ -63,8 +63,9 @@ enum class Call : std::uint8_t {
   kUnlink,
   kLockInChild,  ///< Starts a child process that opens the file and tries for its lock.
   kKillChild,
+  kReadMount,  ///< Returns an encoded MountReading.
 };
-constexpr Call last_of(Call /*unused*/) { return Call::kKillChild; }
+constexpr Call last_of(Call /*unused*/) { return Call::kReadMount; }
 
 /// The length of a mapping, and the limit of a read without a length and of a value that goes to the root.
 inline constexpr std::size_t kMaxValueBytes = 4096;

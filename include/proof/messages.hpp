@@ -33,9 +33,9 @@ struct PhaseRequest {
 /// All tasks of the request have run. Those without an anomaly here went as expected.
 struct PhaseReply {
   std::vector<OpResult> results{};
-  Digest transcript{};      ///< The one that this master would sign for a pass.
+  Digest signature{};       ///< See ProofConfig::signature.
   Seconds longest_round{};  ///< Of its calls. Only a race, or a lock that is retried, takes several rounds.
-  auto fields() { return std::tie(results, transcript, longest_round); }
+  auto fields() { return std::tie(results, signature, longest_round); }
 };
 
 /// A master's first fatal result in a phase, sent ahead of its reply since the tasks that are left may hang.

@@ -61,7 +61,7 @@ class Participant {
 
   // The generation in flight.
   std::optional<Header> header_;  // Of its latest phase.
-  Digest transcript_;
+  CallTally calls_made_;
   std::map<DiskId, std::vector<Task>> deferred_;  // Until it has passed.
   std::set<DiskId> lanes_closing_;
 

@@ -63,11 +63,26 @@ struct RunTasks {
   DiskId disk{};
 };
 
+/// How many calls of each sort went as expected, for each kind of lock. A master counts those that it makes,
+/// and the root those that it has asked for. Ops whose result does not matter are left out.
+class CallTally {
+ public:
+  void add(LockKind kind, const Op& op);
+  void add(const CallTally& other);
+  [[nodiscard]] std::vector<std::uint32_t> counts() const { return {counts_.begin(), counts_.end()}; }
+
+ private:
+  static constexpr std::size_t kCalls = static_cast<std::size_t>(last_of(Call{})) + 1;
+
+  std::array<std::uint32_t, kAllLockKinds.size() * kCalls> counts_{};
+};
+
 struct TasksDone {
   std::uint64_t ticket = 0;
   std::size_t tasks_run = 0;
   std::vector<OpResult> results{};
   DiskId disk{};
+  CallTally calls{};
 };
 
 /// Runs the tasks in order. It returns after the first fatal result, so that a later call that hangs cannot

@@ -17,6 +17,7 @@ struct HintContext {
   std::string directory{};
   std::vector<Member> members{};  ///< Those of the start-up proof, or none if it never got that far.
   SuspectHosts suspect_hosts{};
+  std::string scratch{};  ///< The folder of --scratch, if any.
 };
 
 /// A hint is never empty.

@@ -47,6 +47,7 @@ struct ReportContext {
   std::vector<std::string> audited{};  ///< The folders of `audit`, which writes one report and no records.
   bool audit_as_json = false;
   std::string version{};
+  std::string scratch{};  ///< The folder of --scratch, if any.
 };
 
 /// Per second, between the last two progress records.

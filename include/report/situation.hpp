@@ -29,12 +29,14 @@ class Situation {
   [[nodiscard]] const std::string& suspect() const { return suspect_; }
   /// Safe to show.
   [[nodiscard]] std::string folder() const;
+  [[nodiscard]] bool has_scratch() const { return !context_.scratch.empty(); }
   [[nodiscard]] bool has_errno(int number) const;
   /// Whether the error concerns a mount whose type starts so.
   [[nodiscard]] bool is_on(std::string_view type) const;
   [[nodiscard]] bool may_be_on_nfs3() const;
 
-  /// Fills in {folder}, {word} (the folder as a word for the shell) and {hosts} (those that the error names).
+  /// Fills in {folder}, {word} (the folder as a word for the shell), {scratch} (the folder of --scratch) and
+  /// {hosts} (those that the error names).
   [[nodiscard]] std::string say(std::string_view cure) const;
   /// Says the first remedy that fits. If it is about an option, {hosts} are all that have the option.
   [[nodiscard]] std::optional<std::string> first_of(std::span<const Remedy> remedies) const;

@@ -13,8 +13,7 @@ namespace mpid {
 class DiskWorkers {
  public:
   /// `settings` and `inbox` must outlive them.
-  DiskWorkers(const Settings& settings, std::string start_id, Inbox& inbox)
-      : settings_(settings), start_id_(std::move(start_id)), inbox_(inbox) {}
+  DiskWorkers(const Settings& settings, std::string start_id, const std::string& boot_id, Inbox& inbox);
 
   /// The job's result goes to the inbox.
   void submit(DiskId id, std::function<RankEvent(Disk&)> job);
@@ -25,11 +24,12 @@ class DiskWorkers {
     ScratchDisk disk;  // The thread's alone.
     BlockingWorker thread{};
 
-    Worker(ProbeConfig config, const std::string& start_id) : disk(std::move(config), start_id) {}
+    Worker(ProbeConfig config, const std::string& id) : disk(std::move(config), id) {}
   };
 
   const Settings& settings_;
   std::string start_id_;
+  std::string process_table_;
   Inbox& inbox_;
   std::map<DiskId, Worker> workers_;
 };

@@ -162,6 +162,9 @@ class RequestReader {
       request_.refuse(fmt::format("{}{} is '{}', but must be {}", origin,
                                   alias.empty() ? "" : fmt::format(" ({})", alias), text,
                                   setting.reader.range));
+    } else if (setting.flag == kScratchFlag) {
+      // As DIR, it goes to guard's daemon absolute, and with all its blanks.
+      request_.guard.daemon_flags.push_back(fmt::format("{}={}", kScratchFlag, request_.settings.scratch));
     } else if (group.serves(Verb::kWatch) && !setting.value.empty() && setting.flag != kMetricsFlag &&
                setting.flag != kDirectoryFlag) {
       // Guard passes this flag on to its daemon. Blanks are removed, since a launcher may use a shell.

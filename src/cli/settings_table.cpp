@@ -106,6 +106,19 @@ std::vector<Setting> application_settings() {
   };
 }
 
+std::vector<Setting> scratch_settings() {
+  return {
+      {.flag = kScratchFlag,
+       .variable = "SYMCC_SHARED_STATE_SCRATCH",
+       .value = "FOLDER",
+       .unset = "DIR",
+       .meaning =
+           "Keep the proof's hidden files in this folder, so that DIR may be empty, cleaned or remade. It "
+           "must exist, and be on the mount of DIR on every host.",
+       .reader = readers::scratch_folder()},
+  };
+}
+
 std::vector<Setting> record_settings() {
   return {
       {.flag = kMetricsFlag,
@@ -343,6 +356,7 @@ const std::vector<SettingGroup>& settings_table() {
       {"Proof", {kWatch, kCheck, kAudit, kRun, kGuard}, proof_settings()},
       {"Applications", {kWatch, kCheck, kAudit, kGuard}, application_settings()},
       {"Renewal", {kWatch, kCheck, kRun, kGuard, kSchedule}, renewal_settings()},
+      {"Scratch files", {kWatch, kCheck, kRun, kGuard}, scratch_settings()},
       {"Records", {kWatch, kCheck, kRun, kGuard}, record_settings()},
       {"Job", {kWatch, kCheck, kAudit, kRun, kGuard}, job_settings()},
       {"Campaign", {kRun}, campaign_settings()},

@@ -151,6 +151,25 @@ ValueReader metrics_file() {
   return {"a path, or - for the default", read};
 }
 
+// The working folder may be DIR, which the job's command may remove. So "../scratch" must not lead through
+// it. Only a leading ".." can be resolved here, since any other may follow a symbolic link.
+ValueReader scratch_folder() {
+  const ValueReader folder = path([](Request& request, auto value) { request.settings.scratch = value; });
+  const auto read = [=](std::string_view text, Request& request) {
+    std::error_code unknown;
+    std::filesystem::path start = std::filesystem::current_path(unknown);
+    if (unknown || text.empty()) return folder.read(text, request);
+    const std::filesystem::path given(text);
+    auto part = given.begin();
+    for (; part != given.end() && (*part == ".." || *part == "."); ++part) {
+      if (*part == "..") start = start.parent_path();
+    }
+    for (; part != given.end(); ++part) start /= *part;
+    return folder.read(start.string(), request);
+  };
+  return {folder.range, read};
+}
+
 ValueReader launcher() {
   return {"words, with any quotes closed", [](std::string_view text, Request& request) {
             const auto words = shell_words(text);

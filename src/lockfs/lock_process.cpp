@@ -2,17 +2,15 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <csignal>
 #include <thread>
 #include <utility>
 
+#include "lockfs/fork_server.hpp"
 #include "os/clock.hpp"
 
 namespace mpid {
@@ -26,44 +24,30 @@ struct Attempt {
   int lock_error = 0;
 };
 
-/// Inherited descriptors would keep the parent's locks held, and would keep mpiexec waiting for output.
-void close_all_but(int first, int second) {
-  const auto low = static_cast<unsigned>(std::min(first, second));
-  const auto high = static_cast<unsigned>(std::max(first, second));
-  if (low > 0) ::close_range(0, low - 1, 0);
-  ::close_range(low + 1, high - 1, 0);
-  ::close_range(high + 1, ~0U, 0);
-}
-
-/// The child's loop. It was forked from a process with threads, so it may make only system calls.
-[[noreturn]] void serve(int socket, int folder, const char* name, LockKind kind, bool brief) {
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (!brief) close_all_but(socket, folder);
+/// The child's loop. It first gets the folder, with one byte for the kind of lock and then the file's name.
+void try_on_request(int socket) {
+  const std::optional<fork_server::Parcel> target = fork_server::receive(socket);
+  if (!target) return;
+  const auto kind = static_cast<LockKind>(target->bytes.front());
   int file = -1;
   for (char request = 0; ::recv(socket, &request, 1, 0) == 1;) {
-    if (file < 0) file = ::openat(folder, name, O_RDWR);
+    if (file < 0) file = ::openat(target->file.get(), &target->bytes[1], O_RDWR);
     const Attempt attempt =
         file < 0 ? Attempt{errno, 0} : Attempt{0, set_lock(file, kind, LockMode::kExclusive)};
     ::send(socket, &attempt, sizeof attempt, MSG_NOSIGNAL);
   }
-  ::_exit(0);
 }
 
 }  // namespace
 
 Io<std::unique_ptr<LockProcess>> LockProcess::start(const Descriptor& folder, const std::string& name,
-                                                    LockKind kind, bool brief) {
-  std::array<int, 2> ends{};
-  const auto paired = system_action("socketpair", name, [&] {
-    return ::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data());
-  });
-  if (!paired) return paired.error();
-  Descriptor ours(ends[0]);
-  const Descriptor theirs(ends[1]);
-  const pid_t child = ::fork();
-  if (child == 0) serve(theirs.get(), folder.get(), name.c_str(), kind, brief);
-  if (const int number = errno; child < 0) return IoError{"fork", name, number};
-  return std::make_unique<LockProcess>(child, std::move(ours), name, kind);
+                                                    LockKind kind) {
+  auto child = fork_server::spawn(try_on_request, fork_server::Reaper::kCaller, name);
+  if (!child) return child.error();
+  auto process = std::make_unique<LockProcess>(child->pid, std::move(child->socket), name, kind);
+  const Io<Done> told = fork_server::send(process->socket_, static_cast<char>(kind) + name, folder);
+  if (!told) return told.error();
+  return process;
 }
 
 LockProcess::LockProcess(pid_t child, Descriptor socket, std::string name, LockKind kind)

@@ -39,6 +39,16 @@ std::string unescaped(std::string_view field) {
   return one_line(text, kMaxMountCharacters);
 }
 
+std::optional<std::string> mount_id(const Descriptor& folder) {
+  constexpr std::string_view kKey = "mnt_id:\t";
+  const auto about = read_file(fmt::format("/proc/self/fdinfo/{}", folder.get()));
+  if (!about) return std::nullopt;
+  for (const std::string_view line : split(*about, '\n')) {
+    if (line.starts_with(kKey)) return std::string(line.substr(kKey.size()));
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 // id parent major:minor root point options [optional fields...] - type source superblock-options
@@ -68,18 +78,20 @@ Io<Mount> mount_of(const Descriptor& folder) {
   const auto found = status(folder);
   if (!found) return found.error();
   // A sandbox that hides the table must not fail the job.
-  const auto about = read_file(fmt::format("/proc/self/fdinfo/{}", folder.get()));
+  const std::optional<std::string> id = mount_id(folder);
   const auto table = read_file("/proc/self/mountinfo");
-  Mount mount;
-  if (about && table) {
-    constexpr std::string_view kKey = "mnt_id:\t";
-    for (const std::string_view line : split(*about, '\n')) {
-      if (line.starts_with(kKey)) mount = find_mount(*table, line.substr(kKey.size())).value_or(Mount{});
-    }
-  }
+  Mount mount = id && table ? find_mount(*table, *id).value_or(Mount{}) : Mount{};
   if (mount.type.empty() && file_system_magic(folder) == NFS_SUPER_MAGIC) mount.type = "nfs";
   mount.device = found->st_dev;
   return mount;
+}
+
+Io<bool> on_one_mount(const Descriptor& one, const Descriptor& other) {
+  if (const auto first = mount_id(one), second = mount_id(other); first && second) return first == second;
+  const auto first = status(one);
+  const auto second = first ? status(other) : first;
+  if (!second) return second.error();
+  return first->st_dev == second->st_dev;
 }
 
 }  // namespace mpid

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <thread>
@@ -9,8 +10,10 @@
 
 #include "lockfs/lock_process.hpp"
 #include "lockfs/mount_table.hpp"
+#include "lockfs/placement.hpp"
 #include "os/clock.hpp"
 #include "os/entropy.hpp"
+#include "proof/scratch_names.hpp"
 
 namespace mpid {
 namespace {
@@ -66,7 +69,7 @@ Checked check_cross_directory_replace(const Descriptor& scratch) {
 }
 
 Checked check_publication(const Descriptor& scratch, const Descriptor& directory) {
-  const ProbeFile published{directory, scratch.name() + ".published"};
+  const ProbeFile published{directory, scratch.name() + std::string(kPublishedSuffix)};
   Checked replaced = check_replace({scratch, "unpublished"}, published);
   std::ignore = unlink(directory, published.name);
   return replaced;
@@ -186,17 +189,22 @@ void remove_empty_subfolders(const Descriptor& parent, const std::string& name) 
 }  // namespace
 
 ProbeReport probe_file_system(const ProbeConfig& config) {
-  const auto directory = open_folder(config.directory);
+  const Result<std::string> way =
+      config.scratch.empty() ? std::string() : path_from_scratch(config.directory, config.scratch);
+  if (!way) return {.error = way.error()};
+  const auto directory = open_folder(config.probe_parent());
   const auto mount = directory ? mount_of(*directory) : directory.error();
   if (!mount) return {.error = checked(mount).error()};
 
-  const std::string scratch_name = ".symcc-probe-" + random_name();
+  const std::string scratch_name =
+      std::string(kProbePrefix) + random_name() + owner_mark(config.process_table, ::getpid());
   const auto made = make_folder(*directory, scratch_name);
   const auto scratch = made ? open_folder(*directory, scratch_name) : made.error();
   const std::vector<Checked> checks = scratch ? run_checks(*directory, *scratch, config)
                                               : std::vector<Checked>(kProbeChecks, checked(scratch));
   if (made) std::ignore = remove_scratch_folder(*directory, scratch_name);
   ProbeReport report = judge_probe(*mount, checks, config.relies_on_durability);
+  report.capability.value().path_from_scratch = *way;
   if (!scratch) report.error = checked(scratch).error();
   return report;
 }

@@ -5,6 +5,10 @@
 
 #include <utility>
 
+#include "base/wire.hpp"
+#include "lockfs/placement.hpp"
+#include "lockfs/sweep.hpp"
+
 namespace mpid {
 namespace {
 
@@ -25,7 +29,19 @@ Io<std::string> size_of(const Io<struct stat>& found) {
   return found ? Io<std::string>(std::to_string(found->st_size)) : found.error();
 }
 
+Io<std::string> encoded(const Io<MountReading>& reading) {
+  return reading ? Io<std::string>(wire::encode(*reading)) : reading.error();
+}
+
 }  // namespace
+
+// A probe that has failed sweeps too, since dead jobs' files may be what has used the quota up.
+ProbeReport ScratchDisk::probe() {
+  ProbeReport report = probe_file_system(config_);
+  start_sweep(config_.directory, config_.process_table);
+  if (!config_.scratch.empty()) start_sweep(config_.scratch, config_.process_table);
+  return report;
+}
 
 Io<std::string> ScratchDisk::perform(const ScratchFile& file, const Op& op) {
   static const Descriptor kNotOpen;  // Every call on it fails.
@@ -50,6 +66,7 @@ Io<std::string> ScratchDisk::perform(const ScratchFile& file, const Op& op) {
     case Call::kClose: return no_value(close(file));
     case Call::kKillChild: children_.erase(file); return std::string();
     case Call::kCloseAll: children_.clear(), mappings_.clear(), open_.clear(); return std::string();
+    case Call::kReadMount: return encoded(read_mount(config_.directory, config_.scratch));
     default: break;
   }
   if (file.purpose == Purpose::kFolder) return no_value(make_or_remove_scratch(op.call));
@@ -66,14 +83,14 @@ Io<std::string> ScratchDisk::perform(const ScratchFile& file, const Op& op) {
 }
 
 Io<Descriptor> ScratchDisk::open_scratch(int flags) const {
-  const Io<Descriptor> directory = open_file(config_.directory, kOnlyResolve);
+  const Io<Descriptor> directory = open_file(config_.scratch_parent(), kOnlyResolve);
   return directory ? open_file(*directory, scratch_, flags) : directory.error();
 }
 
 Io<Done> ScratchDisk::make_or_remove_scratch(Call call) const {
   ensure(call == Call::kMakeFolder || call == Call::kRemoveFolder,
          "the scratch folder is only made and removed");
-  const Io<Descriptor> directory = open_file(config_.directory, kOnlyResolve);
+  const Io<Descriptor> directory = open_file(config_.scratch_parent(), kOnlyResolve);
   if (!directory) return directory.error();
   return call == Call::kMakeFolder ? make_folder(*directory, scratch_)
                                    : remove_scratch_folder(*directory, scratch_);
@@ -98,7 +115,7 @@ Io<std::string> ScratchDisk::perform_by_path(const Descriptor& folder, const Scr
     case Call::kRenameTo: return no_value(rename(folder, path, folder, file.sibling(op.data).name()));
     case Call::kLinkFrom: return no_value(link(folder, file.sibling(op.data).name(), folder, path));
     case Call::kUnlink: return no_value(unlink(folder, path));
-    case Call::kLockInChild: return no_value(lock_in_child(folder, file, op.expect == Expect::kRefusal));
+    case Call::kLockInChild: return no_value(lock_in_child(folder, file));
     default: ensure(op.call == Call::kStatPath, "every call is on a descriptor or on a path");
   }
   return identity(status(folder, path));
@@ -129,8 +146,8 @@ Io<Done> ScratchDisk::open(const Descriptor& folder, const ScratchFile& file, in
   return Done{};
 }
 
-Io<Done> ScratchDisk::lock_in_child(const Descriptor& folder, const ScratchFile& file, bool brief) {
-  auto child = LockProcess::start(folder, file.name(), file.kind, brief);
+Io<Done> ScratchDisk::lock_in_child(const Descriptor& folder, const ScratchFile& file) {
+  auto child = LockProcess::start(folder, file.name(), file.kind);
   const Io<int> attempt = child ? (children_[file] = std::move(*child))->try_lock() : child.error();
   if (!attempt) return attempt.error();
   return *attempt == 0 ? Io<Done>(Done{}) : IoError{kChildLock, file.name(), *attempt};

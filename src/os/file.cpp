@@ -78,7 +78,8 @@ Io<std::vector<std::string>> list_folder(const Descriptor& folder) {
   return names;
 }
 
-Io<Done> visit_folder(const Descriptor& folder, const std::function<void(std::string_view)>& visit) {
+Io<Done> visit_folder(const Descriptor& folder, const std::function<void(std::string_view)>& visit,
+                      std::size_t most) {
   const TracedCall traced("readdir", folder.name());
   // A stream takes over its descriptor and moves its position, so it gets one of its own.
   const auto own = system_call(
@@ -90,7 +91,7 @@ Io<Done> visit_folder(const Descriptor& folder, const std::function<void(std::st
     ::close(*own);
     return IoError{"opendir", folder.name(), number};
   }
-  while (true) {
+  for (std::size_t visited = 0; visited < most;) {
     errno = 0;
     const dirent* entry = ::readdir(stream.get());
     if (const int number = errno; entry == nullptr) {
@@ -98,8 +99,11 @@ Io<Done> visit_folder(const Descriptor& folder, const std::function<void(std::st
       return Done{};
     }
     const std::string_view name = entry->d_name;
-    if (name != "." && name != "..") visit(name);
+    if (name == "." || name == "..") continue;
+    visit(name);
+    ++visited;
   }
+  return Done{};
 }
 
 Io<Done> remove_flat_folder(const Descriptor& parent, const std::string& name) {

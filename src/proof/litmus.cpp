@@ -10,6 +10,7 @@
 
 #include "proof/assessment.hpp"
 #include "proof/experiments.hpp"
+#include "proof/mount_checks.hpp"
 
 namespace mpid {
 namespace {
@@ -118,12 +119,17 @@ std::vector<Step> litmus_steps(const Cast& cast, LitmusPhase first, const Handov
   const auto root_once = [](const GenerationContext& context, LockKind kind) {
     return kind == context.config.kinds.front() ? Actors{{0, 0}} : Actors{};
   };
+  // A mount is read ahead of the other calls, so that they meet any change that the reading has seen.
+  const auto all_once_in_renewal = [&cast](const GenerationContext& context, LockKind kind) {
+    return context.renewal() && kind == context.config.kinds.front() ? all_masters(cast, kind) : Actors{};
+  };
   // clang-format off
   std::vector<Step> steps{
       {kMakeScratch, root_once,            kFolder,  {{kMakeFolder}}},
       {kHold,        by(holders),          kRound,   {{kCreate}, {kClose}, {kOpen}, {kLock}}},
       {kHold,        by(unprobed_holders), kRound,   {{kLockInChild, kRefusal}, {kKillChild, kAnything}}},
       {kHold,        by(all_masters),      kControl, {{kCreate}}},
+      {kContend,     all_once_in_renewal,  kFolder,  {{kReadMount, kValueOrErrno}}},
       {kContend,     by(holders),          kRound,   same_file, &LockCounts::identity_checks},
       {kContend,     by(next_holders),     kRound,   contend_and_stay, &LockCounts::contention_checks},
       {kContend,     by(other_contenders), kRound,   {{kOpen}, {kLock, kRefusal}, {kClose, kAnything}},
@@ -237,26 +243,59 @@ class DecidingLitmus final : public Litmus {
   void report() override {
     Qualification& result = context_.result;
     result.locks = counts();
+    // A changed mount counts only if the litmus has found nothing, since that tells better what is broken.
+    if (context_.evidence.empty()) {
+      for (const Error& error : context_.renewal() ? mount_changes_ : misplaced_directories(context_.masters))
+        context_.evidence.add(error);
+    }
     result.errors = context_.evidence.errors();
     report_data();
-    if (!result.errors.empty()) return;
-    // Each master signed the counts of a full pass, so this also fails if a single check was left out.
-    const Digest transcript = context_.config.transcript(context_.generation, context_.members, result.locks);
-    for (MasterIndex master = 0; master < signed_.size(); ++master) {
-      if (signed_[master] == transcript) continue;
-      const Member& member = context_.masters[master];
-      result.errors.push_back(blame(member, context_.generation, Category::kObservation,
-                                    fmt::format("master {} does not agree on the transcript", member.rank)));
-    }
-    if (result.errors.empty()) result.transcript = transcript;
+    if (result.errors.empty()) result.errors = disagreements();
+    if (result.errors.empty())
+      result.transcript = context_.config.transcript(context_.generation, context_.members, result.locks);
   }
 
  private:
-  void on_reply(MasterIndex master, const PhaseReply& reply) override {
-    signed_.at(master) = reply.transcript;
+  /// What the root has asked of one master, and the master's last word on what it has done.
+  struct Account {
+    CallTally asked;
+    Digest signature;
+  };
+
+  void on_result(const PlannedTask& task, const OpResult& result) override {
+    if (task.step->ops.front().call != Call::kReadMount) return Litmus::on_result(task, result);
+    if (auto change = mount_change(context_.masters[task.master], context_.generation, result))
+      mount_changes_.push_back(std::move(*change));
   }
 
-  std::vector<Digest> signed_{context_.masters.size()};
+  void on_task(const PlannedTask& task, bool as_expected) override {
+    Litmus::on_task(task, as_expected);
+    for (const Op& op : task.step->ops) accounts_.at(task.master).asked.add(task.file.kind, op);
+  }
+
+  void on_reply(MasterIndex master, const PhaseReply& reply) override {
+    accounts_.at(master).signature = reply.signature;
+  }
+
+  /// A reply lists only what went wrong, so one from a master that has skipped a call looks like any other.
+  [[nodiscard]] std::vector<Error> disagreements() const {
+    std::vector<Error> errors;
+    const auto add = [&](const Member& member, std::string_view what) {
+      errors.push_back(blame(member, context_.generation, Category::kObservation,
+                             fmt::format("master {} {}", member.rank, what)));
+    };
+    for (MasterIndex master = 0; master < accounts_.size(); ++master) {
+      const auto& [asked, signature] = accounts_[master];
+      if (signature != context_.config.signature(context_.generation, context_.members, asked))
+        add(context_.masters[master], "does not agree on the transcript");
+    }
+    if (errors.empty() && !std::ranges::all_of(context_.result.locks, &LockCounts::passed))
+      add(context_.masters.front(), "did not ask for all the checks of a full pass");
+    return errors;
+  }
+
+  std::vector<Account> accounts_{context_.masters.size()};
+  std::vector<Error> mount_changes_;
 };
 
 class SurveyLitmus final : public Litmus {

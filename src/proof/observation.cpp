@@ -23,7 +23,8 @@ bool bounded(const Capability& capability) {
     return count_characters(result.detail) <= kMaxErrorCharacters;
   };
   return std::max({count_characters(mount.type), count_characters(mount.source),
-                   count_characters(mount.options), count_characters(mount.point)}) <= kMaxMountCharacters &&
+                   count_characters(mount.options), count_characters(mount.point),
+                   count_characters(capability.path_from_scratch)}) <= kMaxMountCharacters &&
          capability.checks.size() <= kProbeChecks &&
          std::all_of(capability.checks.begin(), capability.checks.end(), short_detail);
 }

@@ -71,9 +71,6 @@ void Participant::observed(Observation observation, ProofActions& out) {
 void Participant::begin_phase(PhaseRequest request, Instant now, ProofActions& out) {
   // The members of the first request stand for good, so a root that changed them would get no agreement.
   if (!members_) members_ = request.members;
-  std::vector<LockCounts> full;
-  for (const LockKind kind : config_.kinds) full.push_back(config_.ring.full_counts(kind));
-  transcript_ = config_.transcript(next_generation_, *members_, full);
   // The root moves on to a new lane after a stall on any host.
   if (request.lane > trial_lane_ && trial_lane_ > 0) {
     out.emplace_back(RunTasks{0, {{.ops = {{Call::kCloseAll}}}}, disk(trial_lane_)});
@@ -121,6 +118,7 @@ void Participant::tasks_done(TasksDone done, Instant now, ProofActions& out) {
     return run(round_, now, out);
   if (done.ticket != running_.ticket || !owes_reply_ || header_->phase == 0) return;
   ensure(done.tasks_run <= running_.tasks.size(), "only the tasks of a request are run");
+  calls_made_.add(done.calls);
   longest_round_ = std::max(longest_round_, now - running_since_);
   const std::vector<Task>& tasks = running_.tasks;
   const auto not_run = tasks.begin() + static_cast<std::ptrdiff_t>(done.tasks_run);
@@ -174,7 +172,8 @@ void Participant::tick(Instant now, ProofActions& out) {
 
 void Participant::send_results(ProofActions& out) {
   for (const auto& [id, retry] : std::exchange(retries_, {})) results_.push_back(retry.refusal);
-  reply(PhaseReply{std::exchange(results_, {}), transcript_, longest_round_}, out);
+  const Digest signature = config_.signature(next_generation_, members_.value(), calls_made_);
+  reply(PhaseReply{std::exchange(results_, {}), signature, longest_round_}, out);
 }
 
 void Participant::reply(decltype(ProofReply::body) body, ProofActions& out) {
@@ -188,6 +187,7 @@ void Participant::end_generation(const GenerationResult& result, RealInstant now
   if (schedule_) schedule_->complete(!result.cause, now);
   if (result.cause) return halt();
   header_.reset();
+  calls_made_ = {};
   lanes_closing_.clear();
   owes_reply_ = false;
   retry_at_ = kNever;

@@ -17,7 +17,6 @@ std::optional<Error> change(const Member& member, const Observation& seen) {
         fmt::format(R"(the processor name changed from "{}" to "{}")", member.host, seen.name));
   }
   if (seen.boot_id != member.boot_id) return local_error("the boot id changed");
-  if (seen.capability != member.capability) return local_error("the file system's capabilities changed");
   return std::nullopt;
 }
 

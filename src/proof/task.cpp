@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "base/text.hpp"
 
 namespace mpid {
@@ -40,7 +42,7 @@ std::string runs_of(std::string_view bytes) {
   return runs;
 }
 
-void run_task(const Task& task, Disk& disk, std::vector<OpResult>& results) {
+void run_task(const Task& task, Disk& disk, TasksDone& done) {
   std::optional<Anomaly> anomaly;
   std::string last_value;
   for (const Op& op : task.ops) {
@@ -49,12 +51,13 @@ void run_task(const Task& task, Disk& disk, std::vector<OpResult>& results) {
     const Io<std::string> value = disk.perform(task.file, op);
     if (op.expect == Expect::kAnything || undoes) continue;
     anomaly = value ? classify(op, *value, last_value) : classify(op, value.error());
+    if (!anomaly) done.calls.add(task.file.kind, op);
     last_value = !value ? "" : op.expect == Expect::kRuns ? runs_of(*value) : *value;
     const bool for_root =
         op.expect == Expect::kValue || op.expect == Expect::kRuns || op.expect == Expect::kValueOrErrno;
     if (!anomaly && !for_root) continue;
     OpResult& result =
-        results.emplace_back(OpResult{.task = task.id, .anomaly = anomaly, .value = last_value});
+        done.results.emplace_back(OpResult{.task = task.id, .anomaly = anomaly, .value = last_value});
     if (value) continue;
     const bool child_failed = op.call == Call::kLockInChild && value.error().call != kChildLock;
     result.error_number = child_failed ? ECHILD : value.error().number;
@@ -71,10 +74,19 @@ std::string ScratchFile::name() const {
   return fmt::format("{}-{}-{}", mpid::name(kind), kPurposes.at(static_cast<std::size_t>(purpose)), number);
 }
 
+void CallTally::add(LockKind kind, const Op& op) {
+  if (op.expect == Expect::kAnything || op.expect == Expect::kUndo) return;
+  ++counts_.at(static_cast<std::size_t>(kind) * kCalls + static_cast<std::size_t>(op.call));
+}
+
+void CallTally::add(const CallTally& other) {
+  std::ranges::transform(counts_, other.counts_, counts_.begin(), std::plus());
+}
+
 TasksDone run_tasks(const RunTasks& request, Disk& disk) {
   TasksDone done{.ticket = request.ticket, .disk = request.disk};
   while (done.tasks_run < request.tasks.size() && (done.results.empty() || !done.results.back().fatal())) {
-    run_task(request.tasks[done.tasks_run++], disk, done.results);
+    run_task(request.tasks[done.tasks_run++], disk, done);
   }
   disk.end_request();
   return done;

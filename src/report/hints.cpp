@@ -58,11 +58,30 @@ std::string timeout_cure(const Situation& situation) {
   return check + " If they are only slow, raise --probe-timeout.";
 }
 
+/// For a cure about DIR, where the call that failed may have been in the folder of --scratch.
+std::string scratch_note(const Situation& situation) {
+  return situation.has_scratch() ? situation.say(" The same goes for {scratch}, the folder of --scratch.")
+                                 : "";
+}
+
 std::string not_shared_cure(const Situation& situation) {
-  if (situation.error().stage != Stage::kStartup) {
+  const bool at_start = situation.error().stage == Stage::kStartup;
+  if (situation.has_scratch() && situation.has_errno(EXDEV)) {
     return situation.say(
-        "At start-up {folder} was shared. Check that it is still mounted on {hosts}, and that nothing "
-        "cleaned out its hidden folders.");
+        at_start
+            ? "A proof in {scratch} says nothing about another mount. Give --scratch a folder on the mount "
+              "that `findmnt -T {word}` shows on {hosts}."
+            : "At start-up {folder} was on one mount with {scratch}, the folder of --scratch. Check what has "
+              "been mounted or unmounted on {hosts}: `findmnt -T {word}`.");
+  }
+  if (!at_start) {
+    return situation.say(
+        situation.has_scratch()
+            ? "At start-up {folder} was shared. Check that it is still mounted on {hosts}, and that nothing "
+              "cleaned out the hidden folders in {scratch}, the folder of --scratch."
+            : "At start-up {folder} was shared. Check that it is still mounted on {hosts}, and that nothing "
+              "cleaned out its hidden folders. If the job itself does that, move them with --scratch "
+              "FOLDER.");
   }
   if (const std::string hosts = situation.hosts_with_local_disk(); !hosts.empty()) {
     return fmt::format(
@@ -71,8 +90,10 @@ std::string not_shared_cure(const Situation& situation) {
         hosts, situation.folder());
   }
   return situation.say(
-      "The hosts do not see one and the same folder at {folder}. Compare `findmnt -T {word}` on them, and "
-      "mount one export at one path everywhere.");
+             "The hosts do not see one and the same folder at {folder}. Compare `findmnt -T {word}` on them, "
+             "and "
+             "mount one export at one path everywhere.") +
+         scratch_note(situation);
 }
 
 /// Empty if the errno tells nothing by itself.
@@ -99,7 +120,8 @@ std::string_view errno_cure(const Situation& situation) {
 
 std::string file_error_cure(const Situation& situation) {
   const Error& error = situation.error();
-  if (const std::string_view cure = errno_cure(situation); !cure.empty()) return situation.say(cure);
+  if (const std::string_view cure = errno_cure(situation); !cure.empty())
+    return situation.say(cure) + scratch_note(situation);
   if (situation.has_errno(EIO) && situation.is_on("nfs")) return lost_lock_cure(situation);
   if (situation.has_errno(ENOSYS) || situation.has_errno(ENOLCK)) return broken_lock_cure(situation);
   if (error.category == Category::kObservation && error.lock_kind && error.error_number == 0) {

@@ -140,7 +140,8 @@ LogLevel Reporter::LogThrottle::level(WallTime now) {
 }
 
 Reporter::Reporter(ReportContext context)
-    : context_(std::move(context)), memory_{.hints = {context_.directory}} {}
+    : context_(std::move(context)),
+      memory_{.hints = {.directory = context_.directory, .scratch = context_.scratch}} {}
 
 Rendered Reporter::render(const Record& record, WallTime now) {
   Rendered rendered;

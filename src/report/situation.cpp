@@ -82,6 +82,7 @@ std::string Situation::say(std::string_view cure) const { return say(cure, hosts
 
 std::string Situation::say(std::string_view cure, const std::vector<std::string>& hosts) const {
   return fmt::format(fmt::runtime(cure), fmt::arg("folder", folder()),
+                     fmt::arg("scratch", printable(context_.scratch)),
                      fmt::arg("word", context_.directory.empty() ? "." : shell_word(context_.directory)),
                      fmt::arg("hosts", hosts.empty() ? "each host" : host_ranges(hosts)));
 }

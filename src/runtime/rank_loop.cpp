@@ -49,7 +49,7 @@ RankLoop::RankLoop(const RankCore::Config& config, Transport& transport, Log& lo
       log_(log),
       recorder_(recorder),
       core_(config, read_clock()),
-      disks_(settings_, config.role.start_id, inbox_),
+      disks_(settings_, config.role.start_id, config.identity.boot_id, inbox_),
       guard_orders_(settings_.guard ? STDIN_FILENO : -1) {
   const sigset_t signals = held_signals();
   signals_ = Descriptor(::signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC));

@@ -1,5 +1,9 @@
 #include "runtime/rank_main.hpp"
 
+#include <unistd.h>
+
+#include "lockfs/fork_server.hpp"
+#include "lockfs/sweep.hpp"
 #include "mpi/bootstrap.hpp"
 #include "os/entropy.hpp"
 #include "runtime/rank_loop.hpp"
@@ -22,6 +26,7 @@ struct RankContext {
 [[noreturn]] void run_role(const RankContext& context, const RoleAssignment& assigned, Log& log,
                            Recorder* recorder) {
   const Rank rank = context.transport.rank();
+  if (rank != assigned.role.master.rank) fork_server::stop();
   const RankCore::Config config{assigned.settings, assigned.role, rank,
                                 in_rehearsal(context.identity, rank, assigned.settings), context.launched_at};
   RankLoop(config, context.transport, log, recorder).run();
@@ -50,12 +55,14 @@ ReportContext report_context(const Invocation& invocation, const std::string& st
           .applications = settings.applications,
           .audited = settings.command == Command::kAudit ? settings.folders() : std::vector<std::string>{},
           .audit_as_json = invocation.json,
-          .version = invocation.version};
+          .version = invocation.version,
+          .scratch = settings.scratch};
 }
 
 [[noreturn]] void run_root(const RankContext& context, const Invocation& invocation) {
   Transport& transport = context.transport;
-  const Settings& settings = invocation.settings;
+  Settings settings = invocation.settings;
+  settings.root_mark = owner_mark(own_process_table(context.identity.boot_id), ::getpid());
   Log log(settings.log_level, invocation.colour);
   for (const std::string& warning : invocation.warnings) log.write({LogLevel::kWarn, warning});
   const auto own_fault = [&](Error error) {
@@ -105,6 +112,7 @@ ReportContext report_context(const Invocation& invocation, const std::string& st
 void run_rank(const Invocation& invocation) {
   const RealInstant launched_at = read_clock().real;
   hold_signals();
+  fork_server::start();
   Transport transport;
   if (transport.launcher().mismatch(transport.size()) && transport.launcher().task != 0) {
     std::this_thread::sleep_for(kTimeForExplanation);

@@ -1,5 +1,6 @@
 /// The functions of the C library and of MPI that LD_PRELOAD replaces.
 
+#include <pthread.h>
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -7,6 +8,7 @@
 #include <array>
 #include <cstdarg>
 #include <cstdio>
+#include <cstdlib>
 
 #include "locks.hpp"
 #include "plan.hpp"
@@ -97,6 +99,8 @@ int change_lock(int fd, std::string_view kind, bool releases, const faults::Lock
 extern "C" {
 
 int MPI_Get_processor_name(char* name, int* length) {
+  // Every rank asks for its name just after MPI has started.
+  if (faults::strike("no_fork", {"name"}) != nullptr) ::pthread_atfork(std::abort, nullptr, nullptr);
   if (faults::disturb({"name"})) return kMpiErrOther;
   const faults::Rule* host = faults::strike("host", {"name"});
   if (host == nullptr) return real<&MPI_Get_processor_name>("MPI_Get_processor_name")(name, length);

@@ -4,6 +4,8 @@
 
 #include <stdexcept>
 
+#include "base/wire.hpp"
+#include "proof/mount_checks.hpp"
 #include "sim/trace.hpp"
 
 namespace mpid::sim {
@@ -18,10 +20,14 @@ ProbeReport Client::probe() {
   }
   std::ignore = enter(SystemCall::kOpen, {});
   if (server_.world.traced) trace_.emplace_back("local probe");
+  return judge_probe(mount(), std::vector<Result<Done>>(kProbeChecks, Done{}), false);
+}
+
+Mount Client::mount() const {
   const auto& listed = server_.scenario.mount_of_host;
   Mount mount = listed.contains(host_) ? listed.at(host_) : Mount{.type = "model"};
   mount.device = server_.scenario.one_mount ? 0 : host_;
-  return judge_probe(mount, std::vector<Result<Done>>(kProbeChecks, Done{}), false);
+  return mount;
 }
 
 Io<std::string> Client::perform(const ScratchFile& file, const Op& op) {
@@ -46,6 +52,7 @@ Io<std::string> Client::dispatch(const ScratchFile& file, const Op& op) {
   switch (op.call) {
     case Call::kClose: return open_.contains(file) ? close(file) : std::string();
     case Call::kSync: break;
+    case Call::kReadMount: return wire::encode(MountReading{mount()});
     case Call::kCloseAll: close_all(); break;
     case Call::kLock:
     case Call::kLockShared: return lock(file, op);

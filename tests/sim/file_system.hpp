@@ -54,6 +54,7 @@ class Client final : public Disk {
     return server_.breaks(guarantee, host_, file.kind);
   }
   [[nodiscard]] Server::Volume volume() const;
+  [[nodiscard]] Mount mount() const;
 
   // Names, in file_names.cpp.
   Io<std::string> by_path(const ScratchFile& file, const Op& op);

@@ -100,7 +100,7 @@ std::string_view name(Call call) {
   return among(call, "make", "remove", "create", "open", "open to append", "close", "close all files", "lock",
                "shared lock", "unlock", "write", "append", "sync", "read", "size", "open and read",
                "open and read afresh", "store", "load", "stat", "fstat", "rename", "link", "unlink",
-               "lock in a child", "kill the child");
+               "lock in a child", "kill the child", "read the mount");
 }
 
 std::string describe(const Fault& fault) {

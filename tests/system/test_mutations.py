@@ -44,6 +44,11 @@ MUTATIONS = [
              "{kLock, kEventualGrant}", "{kLock}", SEEDS),
     Mutation("a file's identity is not compared", "src/proof/litmus.cpp",
              "{kStatDescriptor, kSameValue}", "{kStatDescriptor}", unit("job", "a holder notices*")),
+    Mutation("a master skips the last task of a request", "src/proof/task.cpp",
+             "run_task(request.tasks[done.tasks_run++], disk, done);",
+             "if (++done.tasks_run < request.tasks.size())"
+             " run_task(request.tasks[done.tasks_run - 1], disk, done);",
+             unit("proof", "a failover*")),
     Mutation("a shared mount counts as verified", "src/proof/coordinator.cpp",
              "synthetic_ = config_.rehearsal || roll_call_.shares_a_client()", "synthetic_ = false", SEEDS),
     Mutation("fresh-data reads with nothing cached", "src/proof/data_scripts.cpp",

@@ -7,9 +7,11 @@ unit_tests = {
     'campaigns', 'cleanup', 'guarantees', 'guarded', 'life_cycle', 'messages', 'rank_tree', 'roles', 'traces',
     'verdicts', 'wardens',
   ]],
-  'lockfs': [layer['lockfs'], ['mount_table', 'scratch_disk']],
+  'lockfs': [layer['lockfs'], ['mount_table', 'scratch_disk', 'sweep']],
   'os': [layer['os'], ['blocking_worker', 'supervisor']],
-  'proof': [layer['proof'], ['capability', 'coordinator', 'observation', 'participant', 'phase_barrier', 'renewal_schedule', 'topology']],
+  'proof': [layer['proof'], [
+    'capability', 'coordinator', 'litmus', 'observation', 'participant', 'phase_barrier', 'renewal_schedule', 'topology',
+  ]],
   'report': [layer['report'], ['for_people', 'hints', 'record_stream']],
   'runtime': [layer['runtime'], ['campaign_threads', 'recorder']],
   'store': [layer['store'], ['campaign_state', 'seeds']],

@@ -19,13 +19,16 @@ struct StartedRoot {
     actions.clear();
     receive(0, {header(0), seen_on("a", 1)});
     receive(1, {header(0), seen_on("b", 2)});
+    std::map<Rank, CallTally> calls;
     while (std::holds_alternative<PhaseRequest>(std::get<Send<ProofRequest>>(actions.at(0)).message.body)) {
       for (const ProofAction& action : std::exchange(actions, {})) {
         const auto& [to, request] = std::get<Send<ProofRequest>>(action);
-        const Digest members = std::get<PhaseRequest>(request.body).members;
-        const Digest signature = kConfig.transcript(0, to == 0 ? members : its_members.value_or(members),
-                                                    {kConfig.ring.full_counts(LockKind::kFlock)});
-        receive(to, {request.header, PhaseReply{{}, signature}});
+        const auto& phase = std::get<PhaseRequest>(request.body);
+        for (const Task& task : phase.tasks) {
+          for (const Op& op : task.ops) calls[to].add(task.file.kind, op);
+        }
+        const Digest members = to == 0 ? phase.members : its_members.value_or(phase.members);
+        receive(to, {request.header, PhaseReply{{}, kConfig.signature(0, members, calls[to])}});
       }
     }
   }
@@ -97,11 +100,10 @@ TEST_CASE("the errors name two partners of an odd host, even if only one other h
   CHECK(errors[1].rank == 1);
 }
 
-TEST_CASE("a change of name, boot or capability in a renewal is a failure") {
+TEST_CASE("a change of name or boot in a renewal is a failure") {
   Observation changed = seen_on("b", 2);
   SECTION("name") { changed.name = "c"; }
   SECTION("boot") { changed.boot_id = "reboot"; }
-  SECTION("capability") { changed.capability = Capability{{.device = 3}}; }
   RollCall roll(kTwoHosts);
   roll.open(0);
   roll.record(1, seen_on("b", 2));
