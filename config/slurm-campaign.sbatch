@@ -16,6 +16,11 @@
 
 # Where Open MPI is installed too, plain mpiexec is Open MPI's.
 mpiexec=${MPIEXEC:-$(command -v mpiexec.mpich || echo mpiexec)}
+launcher=("$mpiexec" -n "$SLURM_NTASKS")
+# mpiexec sees only the first group of a heterogeneous job.
+if [[ $SLURM_JOB_ID == "${SLURM_JOB_ID_HET_GROUP_0:-}" ]]; then
+  launcher=(srun --mpi=pmi2 --het-group="0-$((SLURM_HET_SIZE - 1))")
+fi
 metrics=campaign-$SLURM_JOB_ID.jsonl
 
 # A flag beats its variable, so what the variable requires is added to the flag.
@@ -26,7 +31,7 @@ required=cross-host,${required/none/}
 cancelled=false
 trap 'cancelled=true' TERM
 
-"$mpiexec" -n "$SLURM_NTASKS" symcc-mpid run --require "$required" --metrics "$metrics" "$@"
+"${launcher[@]}" symcc-mpid run --require "$required" --metrics "$metrics" "$@"
 status=$?
 
 # The verdict tells why the job stopped, which the exit status does not.

@@ -12,5 +12,10 @@
 
 # Where Open MPI is installed too, plain mpiexec is Open MPI's.
 mpiexec=${MPIEXEC:-$(command -v mpiexec.mpich || echo mpiexec)}
+launcher=("$mpiexec" -ppn 1 -n "$SLURM_JOB_NUM_NODES")
+# mpiexec sees only the first group of a heterogeneous job.
+if [[ $SLURM_JOB_ID == "${SLURM_JOB_ID_HET_GROUP_0:-}" ]]; then
+  launcher=(srun --mpi=pmi2 --het-group="0-$((SLURM_HET_SIZE - 1))")
+fi
 
-exec "$mpiexec" -ppn 1 -n "$SLURM_JOB_NUM_NODES" symcc-mpid check --metrics "check-$SLURM_JOB_ID.jsonl" "$@"
+exec "${launcher[@]}" symcc-mpid check --metrics "check-$SLURM_JOB_ID.jsonl" "$@"

@@ -23,12 +23,11 @@ layers = [
     'guard_news', 'start_summary', 'status_export', 'status_text', 'wording',
   ]],
   ['guard', ['job', 'report'], [], [
-    'launch',
-    'command_processes', 'core', 'daemon', 'outcome', 'signal_relay', 'warden',
+    'allocation', 'command_processes', 'core', 'daemon', 'launch', 'mapped_files', 'outcome', 'signal_relay', 'warden',
   ]],
   ['os', ['base'], [threads], [
-    'blocking_worker', 'call_trace', 'clock', 'entropy', 'environment', 'file', 'keeper',
-    'command_keeper', 'helper_process', 'process_table', 'record_file', 'signals', 'spawn', 'supervisor',
+    'blocking_worker', 'call_trace', 'clock', 'command_keeper', 'entropy', 'environment', 'file', 'helper_process',
+    'keeper', 'process_table', 'record_file', 'signals', 'spawn', 'supervisor',
   ]],
   ['lockfs', ['os', 'proof'], [], [
     'fork_server', 'lock_process', 'mount_table', 'placement', 'probe', 'scratch_disk', 'shared_mapping', 'sweep',
@@ -36,8 +35,8 @@ layers = [
   ['store', ['os', 'job'], [], ['corpus', 'folder_store', 'journal', 'seeds', 'state_folder', 'workspace']],
   ['mpi', ['os', 'job'], [], ['bootstrap', 'launcher', 'launcher_link', 'library_defaults', 'transport', 'version']],
   ['runtime', ['mpi', 'lockfs', 'store', 'guard'], [spdlog], [
-    'disk_workers', 'guard_loop', 'guard_start', 'inbox', 'log', 'rank_loop', 'rank_main', 'recorder', 'runner',
-    'daemon_process', 'store_workers', 'warden_link', 'warden_loop',
+    'daemon_process', 'disk_workers', 'guard_loop', 'guard_start', 'inbox', 'log', 'rank_loop', 'rank_main', 'recorder',
+    'runner', 'store_workers', 'warden_link', 'warden_loop',
   ]],
   # Only main.cpp uses runtime, so the tests of cli and the reference pages build without the daemon.
   ['cli', ['report', 'os'], [spdlog], [

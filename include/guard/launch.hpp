@@ -1,19 +1,45 @@
 // How guard launches its daemon, a `watch` job with a rank on each host that the command can use.
+//
+// Hydra, MPICH's mpiexec, starts a proxy on each host with a single srun, which reaches neither the other
+// groups of a heterogeneous job nor a host outside the job. So under Slurm guard gives Hydra the hosts, and
+// names this program as its srun. Called as that, the program runs `proxy_commands`.
 #pragma once
 
+#include <functional>
+
 #include "base/process.hpp"
+#include "base/result.hpp"
+#include "guard/allocation.hpp"
 #include "guard/settings.hpp"
 #include "job/settings.hpp"
 
 namespace mpid::guard {
 
+/// The place where guard was started. What may be slow to find out is a function, called only if it matters.
+struct Site {
+  std::string program{};  ///< The path of this executable.
+  std::string host{};
+  Environment environment{};
+  std::function<bool()> lacks_directory{};      ///< True only if DIR is known not to exist on this host.
+  std::function<std::string()> srun_version{};  ///< What `srun --version` prints, or empty.
+};
+
+struct DaemonPlan {
+  Launch launch{};
+  std::vector<std::string> warnings{};
+};
+
+/// Without what `plan_daemon` adds for a Slurm job.
 std::vector<std::string> launcher_words(const Settings& settings, const GuardSettings& guard);
 
 /// What the daemon may take to exit: the grace time that it gives its workers, and a little more.
 inline Seconds daemon_grace(const Settings& settings) { return settings.shutdown_grace + Seconds{5}; }
 
-/// `program` is the path of this executable.
-Launch daemon_launch(const Settings& settings, const GuardSettings& guard, const std::string& program,
-                     std::vector<std::string> environment);
+Result<DaemonPlan> plan_daemon(const Settings& settings, const GuardSettings& guard, const Site& site);
+
+/// The commands that together start all of Hydra's proxies: one for guard's host if that is outside the job,
+/// and one srun for each group. Empty unless `arguments` are those of Hydra's call in a planned launch.
+std::vector<std::vector<std::string>> proxy_commands(const std::vector<std::string>& arguments,
+                                                     const Environment& environment);
 
 }  // namespace mpid::guard

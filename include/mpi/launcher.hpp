@@ -1,11 +1,23 @@
-// Which launcher started this process, as far as its environment tells.
+// Which launcher started this process, as far as its environment and its ancestors tell.
 #pragma once
 
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace mpid {
+
+/// A process that starts a job's programs.
+enum class Starter : std::uint8_t {
+  kUnknown,
+  kMpiexec,  ///< Any MPI's launcher, or its helper on a host.
+  kStep,     ///< Slurm, for the tasks of an srun.
+  kScript,   ///< A batch system, for a job's one script or shell.
+};
+
+/// `name` is a process's name or, for slurmstepd, its title, such as "slurmstepd: [12.batch]".
+Starter starter_named(std::string_view name);
 
 struct Launcher {
   enum class Kind : std::uint8_t { kNone, kHydra, kOpenMpi, kSrun };

@@ -11,6 +11,8 @@
 
 namespace mpid {
 
+bool is_local_file_system(std::string_view type);
+
 /// The advice for one type or option of mount.
 struct Remedy {
   std::string_view type;           ///< The start of the mount's type.

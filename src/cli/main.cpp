@@ -13,6 +13,7 @@
 #include "os/signals.hpp"
 #include "os/supervisor.hpp"
 #include "runtime/guard_loop.hpp"
+#include "runtime/guard_start.hpp"
 #include "runtime/rank_main.hpp"
 #include "runtime/warden_link.hpp"
 
@@ -72,5 +73,6 @@ int main(int argc, char** argv) {
   mpid::serve_if_command_keeper(argc, argv);
   mpid::serve_if_keeper(argc, argv);
   mpid::serve_if_warden(argc, argv);
+  mpid::start_proxies_if_asked(argc, argv);
   return mpid::dispatch(mpid::read_request({argv + 1, argv + argc}, mpid::current_environment()));
 }

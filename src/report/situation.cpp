@@ -98,10 +98,14 @@ std::optional<std::string> Situation::first_of(std::span<const Remedy> remedies)
 }
 
 std::string Situation::hosts_with_local_disk() const {
+  return host_ranges(
+      hosts_where(context_.members, [](const Mount& mount) { return is_local_file_system(mount.type); }));
+}
+
+bool is_local_file_system(std::string_view type) {
   static constexpr std::array<std::string_view, 8> kLocalTypes{"ext2", "ext3",  "ext4",  "xfs",
                                                                "zfs",  "btrfs", "tmpfs", "overlay"};
-  return host_ranges(hosts_where(
-      context_.members, [](const Mount& mount) { return std::ranges::count(kLocalTypes, mount.type) > 0; }));
+  return std::ranges::count(kLocalTypes, type) > 0;
 }
 
 }  // namespace mpid

@@ -1,14 +1,94 @@
 #include "runtime/guard_start.hpp"
 
+#include <fmt/core.h>
+#include <sys/sysmacros.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
 #include <filesystem>
 
+#include "base/text.hpp"
+#include "guard/mapped_files.hpp"
 #include "mpi/launcher.hpp"
+#include "os/file.hpp"
+#include "os/supervisor.hpp"
+#include "report/wording.hpp"
 
 namespace mpid {
+namespace {
+
+/// How long guard waits for an answer that it can do without.
+constexpr Seconds kShortLook{5};
+constexpr int kExitNotFound = 127;
+
+/// None if `job` takes longer than `limit`. Its thread is then left behind, since it may never end.
+template <typename Job>
+auto look_within(Seconds limit, Job job) {
+  auto worker = std::make_unique<BlockingWorker>();
+  auto result = worker->call_within(limit, std::move(job));
+  if (!result) std::ignore = worker.release();
+  return result;
+}
+
+std::optional<Io<dev_t>> device_of(const std::string& path, Seconds limit) {
+  return look_within(limit, [path]() -> Io<dev_t> {
+    struct stat found {};
+    const Io<Done> done = system_action("stat", path, [&] { return ::stat(path.c_str(), &found); });
+    if (!done) return done.error();
+    return found.st_dev;
+  });
+}
+
+bool is_missing(const std::string& path, Seconds limit) {
+  const std::optional<Io<dev_t>> device = device_of(path, limit);
+  return device && !*device && (device->error().number == ENOENT || device->error().number == ENOTDIR);
+}
+
+std::string read_srun_version() {
+  const auto ask = [] {
+    std::array<char, 256> line{};
+    if (FILE* output = ::popen("exec srun --version </dev/null 2>/dev/null", "re")) {
+      std::ignore = std::fgets(line.data(), line.size(), output);
+      ::pclose(output);
+    }
+    return std::string(line.data());
+  };
+  return look_within(kShortLook, ask).value_or("");
+}
+
+/// Locking the pages into memory would not help: a network file system's client may invalidate them.
+void warn_of_code_on_the_mount(const std::string& directory, Log& log) {
+  const Io<std::string> maps = read_file("/proc/self/maps");
+  const Io<std::string> mounts = read_file("/proc/self/mountinfo");
+  if (!maps || !mounts) return;
+  const auto files = guard::remote_mapped_files(*maps, *mounts);
+  if (files.empty()) return;
+  const std::optional<Io<dev_t>> device = device_of(directory, kShortLook);
+  if (!device || !*device) return;
+  const auto file = files.find(fmt::format("{}:{}", major(**device), minor(**device)));
+  if (file == files.end()) return;
+  log.write({LogLevel::kWarn,
+             printable(fmt::format("{} is on the same mount as {}. If that freezes, guard can hang before it "
+                                   "ends the command: install symcc-mpid and its libraries elsewhere",
+                                   file->second, directory))});
+}
+
+[[noreturn]] void become(std::vector<std::string>& command) {
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (std::string& word : command) words.push_back(word.data());
+  words.push_back(nullptr);
+  ::execvp(words.front(), words.data());
+  std::fprintf(stderr, "symcc-mpid: cannot start %s: %s\n", words.front(), errno_text(errno).c_str());
+  ::_exit(kExitNotFound);
+}
+
+}  // namespace
 
 Result<Launch> prepare_daemon(const Settings& settings, const GuardSettings& guard,
-                              const std::vector<std::string>& environment, Log& /*log*/) {
-  // An interactive shell is a step of one task.
+                              const std::vector<std::string>& environment, Log& log) {
   if (const Launcher launcher = Launcher::detect();
       launcher.tasks > 1 || launcher.kind == Launcher::Kind::kHydra) {
     return Error{.stage = Stage::kSettings,
@@ -20,7 +100,31 @@ Result<Launch> prepare_daemon(const Settings& settings, const GuardSettings& gua
   std::error_code error;
   const std::string program = std::filesystem::read_symlink("/proc/self/exe", error);
   if (error) return Error{.stage = Stage::kStartup, .detail = "readlink(/proc/self/exe): " + error.message()};
-  return guard::daemon_launch(settings, guard, program, environment);
+  utsname system{};
+  ::uname(&system);
+  const Result<guard::DaemonPlan> plan = guard::plan_daemon(
+      settings, guard,
+      {.program = program,
+       .host = system.nodename,
+       .environment = environment,
+       .lacks_directory = [&] { return is_missing(settings.directory, settings.local_probe_timeout); },
+       .srun_version = read_srun_version});
+  if (!plan) return plan.error();
+  for (const std::string& warning : plan->warnings) log.write({LogLevel::kWarn, warning});
+  warn_of_code_on_the_mount(settings.directory, log);
+  return plan->launch;
+}
+
+void start_proxies_if_asked(int argc, char** argv) {
+  auto commands = guard::proxy_commands({argv + 1, argv + argc}, current_environment());
+  // This process becomes the last command. Hydra waits for the others too, since they hold its pipes.
+  for (std::vector<std::string>& command : commands) {
+    const pid_t child = &command == &commands.back() ? 0 : ::fork();
+    if (child == 0) become(command);
+    if (child > 0) continue;
+    std::perror("symcc-mpid: fork");
+    ::_exit(kExitStartup);
+  }
 }
 
 }  // namespace mpid

@@ -3,6 +3,7 @@ unit_tests = {
   'base': [layer['base'], ['time', 'wire']],
   'campaign': [layer['campaign'], ['journal_format', 'master', 'ownership', 'quiescence', 'run', 'target']],
   'cli': [layer['cli'], ['command_line']],
+  'guard': [layer['guard'], ['launch']],
   'job': [sim, [
     'campaigns', 'cleanup', 'guarantees', 'guarded', 'life_cycle', 'messages', 'rank_tree', 'roles', 'traces',
     'verdicts', 'wardens',
