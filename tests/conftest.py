@@ -1,6 +1,7 @@
 """Fixtures that start jobs and labs, end them after the test, and show their output when it fails."""
 
 import contextlib
+import signal
 from collections import Counter, defaultdict
 
 import pytest
@@ -13,6 +14,11 @@ from harness.job import LOOPBACK  # noqa: E402
 from harness.paths import LAB_BIN  # noqa: E402
 
 _JOBS = pytest.StashKey[list]()
+
+# `nohup` and a shell's `&` make these ignored, which jobs would inherit.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(hookwrapper=True)

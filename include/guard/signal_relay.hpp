@@ -33,7 +33,7 @@ class SignalRelay {
     Instant until;
   };
 
-  bool take_witnessed(int number, Reach reach);
+  std::deque<Held>::iterator find_witnessed(int number, Reach reach);
 
   std::deque<Held> own_;
   std::deque<Held> witnessed_;

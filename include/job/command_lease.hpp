@@ -31,6 +31,7 @@ class CommandLease {
   Seconds length_;
   bool outstanding_;
   Instant ask_at_;
+  bool asked_ = false;
 };
 
 }  // namespace mpid

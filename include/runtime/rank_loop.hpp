@@ -47,7 +47,7 @@ class RankLoop {
   std::optional<StoreWorkers> store_;
   std::optional<Runner> runner_;
   std::optional<WardenLink> warden_;
-  int guard_orders_;  // -1 if there are none.
+  int guard_orders_;                                 // -1 if there are none.
   std::optional<std::pair<int, Deadline>> written_;  // The verdict's exit code, until the core is told.
 };
 

@@ -177,7 +177,8 @@ std::vector<Setting> job_settings() {
        .variable = "SYMCC_SHUTDOWN_GRACE_SEC",
        .value = "TIME",
        .default_value = "10",
-       .meaning = "How long workers have to acknowledge a stop, and a guarded command has before KILL.",
+       .meaning = "How long workers have to acknowledge a stop, a guarded command has before KILL, and the "
+                  "closing proof may take (5 s at least).",
        .reader = readers::duration(0.1, 3600, into(&Settings::shutdown_grace))},
       {.flag = "--workers-per-master",
        .variable = "SYMCC_WORKERS_PER_MASTER",

@@ -3,6 +3,8 @@
 #include <array>
 #include <map>
 
+#include "guard/allocation.hpp"
+
 namespace mpid::guard {
 namespace {
 
@@ -11,14 +13,6 @@ namespace {
 constexpr std::array<std::string_view, 3> kJobIdVariables{"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"};
 
 std::string mark_variable(const std::string& mark) { return "SYMCC_GUARD_" + mark; }
-
-std::optional<std::string> value_of(std::string_view variable, const std::vector<std::string>& environment) {
-  for (const std::string& entry : environment) {
-    if (entry.starts_with(variable) && entry[variable.size()] == '=')
-      return entry.substr(variable.size() + 1);
-  }
-  return std::nullopt;
-}
 
 bool is_launcher(const ProcessFacts& process) {
   constexpr std::array<std::string_view, 3> kPrefixes{"mpiexec", "mpirun", "hydra_"};
@@ -34,7 +28,7 @@ Part part_of(const ProcessFacts& process, const ProcessFacts* parent) {
   const bool launched = parent != nullptr && is_launcher(*parent);
   // Only Open MPI's mpiexec starts tasks itself. All other children of an mpiexec are remote shells.
   const bool remote_shell =
-      launched && parent->name.starts_with("mpi") && !value_of("PMIX_RANK", process.environment);
+      launched && parent->name.starts_with("mpi") && value_of(process.environment, "PMIX_RANK").empty();
   if (is_launcher(process) || remote_shell) return Part::kLauncher;
   return parent == nullptr || launched ? Part::kHead : Part::kDescendant;
 }
@@ -52,11 +46,11 @@ std::vector<std::string> with_mark(std::vector<std::string> environment, const s
 }
 
 bool CommandFinder::is_marked(const ProcessFacts& process) const {
-  const std::optional<std::string> own_jobs = value_of(mark_variable(mark_), process.environment);
-  return own_jobs && std::ranges::all_of(kJobIdVariables, [&](std::string_view variable) {
-           const std::optional<std::string> job = value_of(variable, process.environment);
-           return !job || own_jobs->find("," + *job + ",") != std::string::npos;
-         });
+  const std::string_view own_jobs = value_of(process.environment, mark_variable(mark_));
+  return !own_jobs.empty() && std::ranges::all_of(kJobIdVariables, [&](std::string_view variable) {
+    const std::string job(value_of(process.environment, variable));
+    return job.empty() || own_jobs.find("," + job + ",") != std::string_view::npos;
+  });
 }
 
 std::vector<CommandProcess> CommandFinder::find(const std::vector<ProcessFacts>& table) {
@@ -68,7 +62,7 @@ std::vector<CommandProcess> CommandFinder::find(const std::vector<ProcessFacts>&
     children.emplace(process.parent, &process);
     if (is_marked(process) || known_.contains(process.id)) unvisited.push_back(&process);
     if (process.name == kWardenName && process.network != network_ &&
-        value_of(kWardenVariable, process.environment) == mark_)
+        value_of(process.environment, kWardenVariable) == mark_)
       other_hosts.insert(process.network);
   }
   while (!unvisited.empty()) {

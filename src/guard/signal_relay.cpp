@@ -18,13 +18,10 @@ void SignalRelay::caught(SignalCaught signal, Instant now) {
   own_.push_back({signal, now + kWaitForWitnesses});
 }
 
-bool SignalRelay::take_witnessed(int number, Reach reach) {
-  const auto found = std::ranges::find_if(witnessed_, [&](const Held& held) {
+std::deque<SignalRelay::Held>::iterator SignalRelay::find_witnessed(int number, Reach reach) {
+  return std::ranges::find_if(witnessed_, [&](const Held& held) {
     return held.signal.number == number && held.signal.reach == reach;
   });
-  if (found == witnessed_.end()) return false;
-  witnessed_.erase(found);
-  return true;
 }
 
 std::vector<SignalCaught> SignalRelay::take_due(Instant now) {
@@ -32,9 +29,13 @@ std::vector<SignalCaught> SignalRelay::take_due(Instant now) {
   for (; now >= next_tick(); own_.pop_front()) {
     std::erase_if(witnessed_, [&](const Held& held) { return held.until < own_.front().until; });
     const int number = own_.front().signal.number;
-    const bool group = take_witnessed(number, Reach::kGroup);
-    const bool beyond = take_witnessed(number, Reach::kJob);
-    due.push_back({number, !group ? Reach::kGuard : beyond ? Reach::kJob : Reach::kGroup});
+    // A wrapper that passes signals on repeats one that has gone to the whole job, so its witnesses stay.
+    const bool whole_job = find_witnessed(number, Reach::kJob) != witnessed_.end();
+    const auto group = find_witnessed(number, Reach::kGroup);
+    due.push_back({number, group == witnessed_.end() ? Reach::kGuard
+                           : whole_job               ? Reach::kJob
+                                                     : Reach::kGroup});
+    if (due.back().reach == Reach::kGroup) witnessed_.erase(group);
   }
   if (own_.empty()) std::erase_if(witnessed_, [&](const Held& held) { return held.until < now; });
   return due;

@@ -22,6 +22,9 @@ CommandLease::CommandLease(const Settings& settings, bool is_master, Instant now
 void CommandLease::tick(Now now, RankActions& out) {
   if (now.running < ask_at_) return;
   ask_at_ = now.running + kLeaseRequestPeriod;
+  // The first lease needs no grant. The root gets this request before it can pass any proof, and the command
+  // does not start before that.
+  if (!std::exchange(asked_, true)) out.emplace_back(ExtendLease{length_});
   out.emplace_back(Send<Message>{kRoot, LeaseRequest{now.real.time_since_epoch()}});
 }
 

@@ -166,7 +166,7 @@ void RankCore::command_gone(const CommandGone& gone) {
   if (gone.lapsed) {
     request_stop(
         rank(),
-        StopRequest::after({.category = Category::kLeaseLost,
+        StopRequest::after({.category = Category::kPeerSilent,
                             .detail = fmt::format("the command's lease on {} ran out", tree_.self().host)}));
   }
   send(kRoot, gone);

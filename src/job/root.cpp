@@ -56,6 +56,7 @@ std::optional<StopReason> Root::limit_reached(RealInstant now) const {
 
 Instant Root::next_tick(bool vote_open, Now now) const {
   if (cause_.ending()) return now.when(progress_at_);
+  if (!ending() && limit_reached(now.real)) return now.running;
   return std::min({now.when(std::min(progress_at_, ending() ? kRealNever : wall_deadline_)),
                    coordinator_.next_tick(vote_open, now), closing_.next_tick(),
                    liaison_ ? liaison_->next_tick() : kNever});

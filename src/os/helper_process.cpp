@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstdint>
+#include <cstring>
 
 #include "base/wire.hpp"
 
@@ -38,7 +39,8 @@ Io<HelperProcess> start_helper(std::string_view name, const std::string& detail,
   const Descriptor theirs(ends[1]);
 
   sigset_t all;
-  sigfillset(&all);
+  // sigfillset leaves out the C library's own two signals, which posix_spawn would then set to be ignored.
+  std::memset(&all, 0xff, sizeof all);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
   posix_spawnattr_setsigmask(&attributes, &all);

@@ -162,8 +162,8 @@ std::string cure_for(const Situation& situation) {
     case Category::kTimeout: return timeout_cure(situation);
     case Category::kPeerSilent:
       return situation.say(
-          "The rank was killed, stopped or cut off. Check its host, the network, and the kernel log for the "
-          "out-of-memory killer. Then start again on {folder}.");
+          "A process of the job was killed, stopped or cut off. Check its host, the network, and the kernel "
+          "log for the out-of-memory killer. Then start again on {folder}.");
     case Category::kInUse:
       return situation.say(
           "Another `run` is using {folder}. Wait for it or stop it, or choose another folder.");

@@ -13,6 +13,7 @@
 #include "guard/mapped_files.hpp"
 #include "mpi/launcher.hpp"
 #include "os/file.hpp"
+#include "os/helper_process.hpp"
 #include "os/supervisor.hpp"
 #include "report/wording.hpp"
 
@@ -75,11 +76,8 @@ void warn_of_code_on_the_mount(const std::string& directory, Log& log) {
                                    file->second, directory))});
 }
 
-[[noreturn]] void become(std::vector<std::string>& command) {
-  std::vector<char*> words;
-  words.reserve(command.size() + 1);
-  for (std::string& word : command) words.push_back(word.data());
-  words.push_back(nullptr);
+[[noreturn]] void become(const std::vector<std::string>& command) {
+  const std::vector<char*> words = word_pointers(command);
   ::execvp(words.front(), words.data());
   std::fprintf(stderr, "symcc-mpid: cannot start %s: %s\n", words.front(), errno_text(errno).c_str());
   ::_exit(kExitNotFound);

@@ -35,7 +35,7 @@ void Log::write(LogLine line) {
 }
 
 void Log::write_verbatim(std::string text) {
-  if (text.empty() || logger_->level() == spdlog::level::off) return;
+  if (text.empty() || logger_->level() == spdlog::level::off || worker_.backlog() >= kMaxLogBacklog) return;
   worker_.submit(
       [text = std::move(text)] { std::ignore = write_all(STDERR_FILENO, "standard error", text); });
 }

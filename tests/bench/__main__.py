@@ -9,8 +9,8 @@ from .setting import Setting
 from .table import HEADING
 
 BENCHMARKS = {each.__name__: each for each in (
-    proofs.generation, proofs.scale, proofs.startup, proofs.check, proofs.audit, proofs.earlier, proofs.idle,
-    proofs.jitter, campaigns.trivial, campaigns.sleeping, campaigns.durable, campaigns.renewal,
+    proofs.generation, proofs.scale, proofs.startup, proofs.check, proofs.guard, proofs.audit, proofs.earlier,
+    proofs.idle, proofs.jitter, campaigns.trivial, campaigns.sleeping, campaigns.durable, campaigns.renewal,
     campaigns.large)}
 
 

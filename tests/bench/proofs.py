@@ -1,6 +1,7 @@
 """Benchmarks of the proof."""
 
 import os
+import shlex
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -8,6 +9,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from harness import BINARY, QUALIFICATION, Job, Lab
+from harness.paths import LAB_BIN
 
 from .setting import MOOSEFS, PROGRAMS, Setting, completed, mpiexec, running, wall_time
 from .table import Row
@@ -89,6 +91,19 @@ def check(setting: Setting) -> Iterator[Row]:
                                       partial(launch, PROGRAMS / "empty_mpi"))
     yield Row("check, 4 hosts / empty MPI program", ours, "s", empty)
     yield Row("check, 4 hosts, beyond the empty program", ours - empty, "s", at_most=0.5)
+
+
+def guard(setting: Setting) -> Iterator[Row]:
+    """guard around `true`, with its closing proof, against an empty MPI program"""
+    with setting.lab(4) as lab:
+        launcher = mpiexec(4, lab)
+        guarded = [LAB_BIN / "on", "h1", BINARY, "guard", lab.mkdir(MOOSEFS), "--require", "cross-host",
+                   "--launcher", shlex.join(map(str, launcher)), "--", "true"]
+        empty_job = [LAB_BIN / "on", "h1", *launcher, PROGRAMS / "empty_mpi"]
+        ours, empty = setting.in_turn(9, partial(wall_time, *guarded, lab=lab),
+                                      partial(wall_time, *empty_job, lab=lab))
+    yield Row("guard -- true, 4 hosts / empty MPI program", ours, "s", empty)
+    yield Row("guard -- true, 4 hosts, beyond the empty program", ours - empty, "s", at_most=1)
 
 
 def audit(setting: Setting) -> Iterator[Row]:

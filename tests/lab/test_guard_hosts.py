@@ -18,7 +18,7 @@ def remount_with_local_locks(lab, folder):
 
 @pytest.fixture
 def guard_in_slurm(sbatch, slurm, tmp_path, monkeypatch):
-    """guard_in_slurm(*words) submits `guard DIR WORDS`. Returns the job, DIR, and what reads the batch log."""
+    """guard_in_slurm(*words) submits `guard DIR WORDS`. Returns the job, DIR, and what reads its log."""
     monkeypatch.chdir(tmp_path)
 
     def submit(*words):
@@ -41,7 +41,8 @@ def test_a_remount_between_two_renewals_is_caught_when_the_command_ends(guard_in
 @IN_SLURM
 @pytest.mark.parametrize("launcher", ["srun", pytest.param(MPIEXEC, marks=pytest.mark.long)])
 def test_each_task_gets_the_stop_signal_once_and_its_grace_time(guard_in_slurm, slurm, tmp_path, launcher):
-    job, folder, log = guard_in_slurm("--interval", 0.5, "--shutdown-grace", 100, "--", launcher, *SIGNAL_COUNTER)
+    job, folder, log = guard_in_slurm("--interval", 0.5, "--shutdown-grace", 100, "--", launcher,
+                                      *SIGNAL_COUNTER)
     job.wait_until(lambda: log().count("ready") == 4, "four tasks")
     remount_with_local_locks(slurm, folder)
     term = f"got {signal.SIGTERM:d}"
@@ -55,7 +56,8 @@ def test_each_task_gets_the_stop_signal_once_and_its_grace_time(guard_in_slurm, 
 
 @IN_SLURM
 def test_a_daemon_under_srun_has_its_verdict_after_a_command_that_succeeds(guard_in_slurm, slurm):
-    job, folder, _ = guard_in_slurm("--launcher", "srun --mpi=pmi2 --ntasks=2 --ntasks-per-node=1", "--", "true")
+    job, folder, _ = guard_in_slurm("--launcher", "srun --mpi=pmi2 --ntasks=2 --ntasks-per-node=1", "--",
+                                    "true")
     assert job.finish(0)["cluster_lock_verified"]
     assert slurm.listing(folder) == []
 
@@ -64,17 +66,20 @@ def test_a_daemon_under_srun_has_its_verdict_after_a_command_that_succeeds(guard
     ("mpiexec", "h2"), pytest.param("srun", "h2", marks=pytest.mark.long),
     pytest.param("mpiexec", "h1", marks=pytest.mark.long),
 ])
-def test_a_host_that_is_cut_off_is_quiet_before_guard_exits(start, new_lab, shared, tmp_path, launcher, victim):
+def test_a_host_that_is_cut_off_is_quiet_before_guard_exits(start, new_lab, shared, tmp_path, launcher,
+                                                            victim):
     guard = [BINARY, "guard", shared, "--shutdown-grace", 1]
     if launcher == "srun":
         lab = new_lab(2, "slurm")
         # The allocation outlives guard, so that it is not Slurm that ends the tasks.
-        words = ["salloc", "-N2", "-n2", "sh", "-c", '"$@"; echo status $?; sleep 600', "-", *guard, "--", "srun"]
+        words = ["salloc", "-N2", "-n2", "sh", "-c", '"$@"; echo status $?; sleep 600', "-", *guard, "--",
+                 "srun"]
         env = {}
     else:
         lab = new_lab(2, "net-ssh")
         hosts = [MPIEXEC, "-hosts", "h1,h2", "-n", "2"]
-        words = ["sh", "-c", '"$@"; echo status $?; sleep 600', "-", *guard, "--launcher", " ".join(hosts), "--", *hosts]
+        words = ["sh", "-c", '"$@"; echo status $?; sleep 600', "-", *guard, "--launcher", " ".join(hosts),
+                 "--", *hosts]
         env = lab.hydra_env
     job = start(*words, *WRITER, lab=lab, env=env, cwd=tmp_path)
     marks = [tmp_path / f"wrote-{host}" for host in lab.hosts]

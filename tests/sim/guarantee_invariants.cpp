@@ -46,7 +46,8 @@ class GuaranteeAudit {
 
   [[nodiscard]] bool only_guarantees_are_broken() const {
     return std::ranges::none_of(scenario_.faults, [](const Fault& fault) {
-      return fault.kind > FaultKind::kBrokenGuarantee && fault.kind < FaultKind::kSignalled;
+      return (fault.kind > FaultKind::kBrokenGuarantee && fault.kind < FaultKind::kSignalled) ||
+             fault.kind == FaultKind::kStarved || fault.kind == FaultKind::kCut;
     });
   }
 
@@ -74,7 +75,7 @@ class GuaranteeAudit {
   }
 
   void check_audit() {
-    const bool lost_a_rank = history_.killed || expected_.any_fault({FaultKind::kFrozen});
+    const bool lost_a_rank = history_.killed || expected_.any_fault({FaultKind::kFrozen, FaultKind::kCut});
     world_.require(history_.exit_code || lost_a_rank, "an audit does not hang");
     if (lost_a_rank) return;
     world_.require(history_.verdicts.size() == 1, "an audit has one verdict");

@@ -78,7 +78,10 @@ class GuardAudit {
   }
 
   void signals_arrive_once() {
-    const auto alone = std::ranges::count(scenario_.faults, FaultKind::kGuardSignalled, &Fault::kind);
+    const auto alone = std::ranges::count_if(scenario_.faults, [&](const Fault& fault) {
+      return fault.kind == FaultKind::kGuardSignalled ||
+             (fault.kind == FaultKind::kCancelled && fault.at < guard_.command_started_at);
+    });
     world_.require(guard_.signals_relayed <= alone, "guard passes on no signal that the command has had");
     const Fault* signal = scenario_.find(FaultKind::kGuardSignalled);
     if (signal == nullptr || !guard_.command_started_at || signal->at <= *guard_.command_started_at) return;

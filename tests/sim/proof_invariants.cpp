@@ -49,11 +49,13 @@ class ProofAudit {
     });
   }
 
-  /// A master that has its lease renews it before each generation, unless a heartbeat is under way already.
+  /// A master that has its lease renews it before each generation, unless a heartbeat is under way already,
+  /// or its work is over.
   [[nodiscard]] bool needs_broken_journal(const Fault& fault, const GenerationHistory& generation) const {
     const std::optional<Seconds>& granted_at = history_.ranks.at(fault.rank).lease_granted_at;
     return (fault.kind == FaultKind::kJournalFails || fault.kind == FaultKind::kJournalHangs) &&
-           !expected_.signalled() && granted_at && *granted_at < generation.began_at &&
+           generation.began_at < history_.closing_began_at.value_or(kForever) && !expected_.signalled() &&
+           granted_at && *granted_at < generation.began_at &&
            fault.at + scenario_.store_delay + expected_.slack() < generation.began_at;
   }
 
@@ -187,7 +189,8 @@ class ProofAudit {
   void the_end_is_proved() {
     const bool made_all = settings_.max_generations && !scenario_.guarded &&
                           history_.generations.size() > *settings_.max_generations;
-    const bool only_just_ended = history_.generations.back().ended_at >= history_.stop_began_at;
+    const bool only_just_ended =
+        history_.generations.back().ended_at + Seconds{1e-6} >= history_.stop_began_at;
     require(((made_all || history_.generations.size() == 1) && only_just_ended) ||
                 history_.generations.back().began_at >= history_.closing_began_at.value_or(kForever),
             "a verified job has a generation that began after its planned stop, or ended with it");

@@ -20,6 +20,7 @@ def guard(start, shared, tmp_path):
             launcher += ["-genv", name, value]
         metrics = tmp_path / "metrics"
         command = ["sh", "-c", script] if isinstance(script, str) else script
-        return start(*before, BINARY, "guard", shared, "--launcher", shlex.join(launcher), "--metrics", metrics,
+        return start(*before, BINARY, "guard", shared, "--launcher", shlex.join(launcher), "--metrics",
+                     metrics,
                      *flags, "--", *command, metrics=metrics, **{"cwd": tmp_path, **options})
     return start_guard

@@ -30,7 +30,8 @@ def finish_after(guard, tmp_path):
 def test_a_fault_since_the_last_proof_fails_a_guarded_command(finish_after, interval):
     job = finish_after(Fault("domain", armed=False), "--interval", interval)
     message = last_message(job, 70)
-    assert "sh exited with status 3, but the proof failed (not_excluded)" in message and UNPROVED.search(message)
+    assert "sh exited with status 3, but the proof failed (not_excluded)" in message
+    assert UNPROVED.search(message)
 
 
 @INTERVALS
@@ -57,7 +58,8 @@ def test_a_job_that_has_made_its_generations_makes_no_more(launch, shared):
 
 
 def test_a_closing_proof_that_hangs_leaves_guard_unproved_within_the_grace_time(finish_after):
-    job = finish_after(Fault("stall", armed=False, calls="lock"), "--probe-timeout", "1h", "--shutdown-grace", 1)
+    job = finish_after(Fault("stall", armed=False, calls="lock"), "--probe-timeout", "1h",
+                       "--shutdown-grace", 1)
     assert job.wait(5 + 2 + SLACK) == 70
     message = last_message(job, 70)
     assert "closing proof did not finish" in message and UNPROVED.search(message)
@@ -104,7 +106,8 @@ def test_on_failure_warn_outlives_a_killed_daemon(guard, tmp_path):
     assert "no verdict" in last_message(job, 3)
 
 
-@pytest.mark.parametrize("flags", [["--on-failure", "ignore"], ["--on-failure", "warn", "--launcher", "nothing"]])
+@pytest.mark.parametrize("flags",
+                         [["--on-failure", "ignore"], ["--on-failure", "warn", "--launcher", "nothing"]])
 def test_on_failure_does_not_excuse_a_wrong_setting(guard, flags):
     job = guard("echo ran", *flags)
     assert (job.wait(), job.stdout) == (64, "")

@@ -108,11 +108,13 @@ def test_a_hangup_ends_status_follow(start, tmp_path):
 
 def test_a_standard_error_that_nobody_reads_does_not_end_a_healthy_command(guard, tmp_path):
     reader, writer = os.pipe()
-    job = guard(f"cat /dev/zero >&2 & {UNTIL_DONE}", "--interval", "1ms", "--log-level", "debug", stderr=writer)
+    job = guard(f"cat /dev/zero >&2 & {UNTIL_DONE}", "--interval", "1ms", "--log-level", "debug",
+                stderr=writer)
     await_output(job)
     # Their log lines are more than all the pipes on the way can hold.
     metrics = tmp_path / "metrics"
-    eventually(lambda: b'"generation":3000,' in metrics.read_bytes() or not job.running, "3000 generations", 600)
+    eventually(lambda: b'"generation":3000,' in metrics.read_bytes() or not job.running, "3000 generations",
+               600)
     (tmp_path / "done").touch()
     eventually(lambda: not job.running, "guard to end")
     assert job.process.returncode == 3

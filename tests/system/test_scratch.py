@@ -70,7 +70,8 @@ def test_a_guarded_command_finds_dir_empty_and_may_remake_it(start, shared, scra
 
 def test_nothing_is_ever_made_in_dir(launch, shared, scratch):
     in_dir = Fault("fail", calls=["open", "mkdir", "rename"], path=f"{shared}/*.symcc*")
-    launch("check", shared, hosts=2, faults=[in_dir], env={"SYMCC_SHARED_STATE_SCRATCH": f"{scratch}/"}).finish(0)
+    launch("check", shared, hosts=2, faults=[in_dir],
+           env={"SYMCC_SHARED_STATE_SCRATCH": f"{scratch}/"}).finish(0)
     assert not in_dir.struck
 
 
@@ -135,7 +136,8 @@ def test_a_renewal_reads_the_mount_again(launch, shared, tmp_path):
     mount_all_with("addr=10.0.0.2,nocto")
     job.wait_until(lambda: not job.running, "the job to fail", limit=20)
     cause = failed_renewal(job, "observation")
-    assert cause["host"] == "node1" and cause["detail"].endswith("had no nocto at start-up, and has nocto now")
+    assert cause["host"] == "node1"
+    assert cause["detail"].endswith("had no nocto at start-up, and has nocto now")
 
 
 def test_a_reading_of_the_mount_that_hangs_meets_the_deadline(launch, shared):

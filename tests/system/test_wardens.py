@@ -78,9 +78,11 @@ def test_each_task_gets_the_stop_signal_once_and_then_its_grace_time(guard, drif
 
 
 def test_an_orphan_that_has_cleared_its_environment_is_ended(guard, tmp_path):
-    job = guard("(setsid env -i sh -c 'echo $$ >pid; exec sleep 600' &); until [ -s pid ]; do sleep 0.01; done")
+    job = guard("(setsid env -i sh -c 'echo $$ >pid; exec sleep 600' &); "
+                "until [ -s pid ]; do sleep 0.01; done")
     assert job.wait() == 0
-    eventually(lambda: not psutil.pid_exists(int((tmp_path / "pid").read_text())), "the orphan to be reaped", 10)
+    eventually(lambda: not psutil.pid_exists(int((tmp_path / "pid").read_text())), "the orphan to be reaped",
+               10)
 
 
 def test_another_guards_command_and_a_job_that_the_command_submitted_are_left_alone(

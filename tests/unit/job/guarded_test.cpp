@@ -36,7 +36,7 @@ TEST_CASE("guard exits with the command's status only if the proof held for as l
   REQUIRE(simulation.broken.empty());
   CHECK(simulation.history.guard->exit->status == status);
   CHECK(simulation.history.guard->exit->reason.ends_with(reason));
-  CHECK(simulation.history.guard->exit->reason.starts_with("unproved since 1970-01-01 00:01:0") ==
+  CHECK(simulation.history.guard->exit->reason.starts_with("unproved since 1970-01-01 00:01:") ==
         (status == 70));
 }
 

@@ -241,10 +241,11 @@ TEST_CASE("a renewal starts only if the wall time leaves it its timeout and one 
   scenario.settings.jitter = 0;
   scenario.settings.wall_timeout = Seconds{90.9};
   const JobHistory tight = simulate(scenario).history;
-  CHECK(tight.generations.size() == 1);
+  REQUIRE(tight.generations.size() == 2);
+  CHECK(tight.generations[1].began_at >= scenario.settings.wall_timeout);  // The closing proof.
   CHECK(tight.verdicts.at(0).stop_reason == StopReason::kWallTimeout);
   scenario.settings.wall_timeout = Seconds{91.1};
-  CHECK(simulate(scenario).history.generations.size() == 2);
+  CHECK(simulate(scenario).history.generations.size() == 3);
 }
 
 TEST_CASE("under run the timeout is a third of the lease at most") {

@@ -58,8 +58,8 @@ struct TwoMasters {
       master.tasks_done(run_tasks(request, disks.at(rank)), now.running, out);
     };
     const auto on_roll_call = [&](GatherObservation&) {
-      master.observed({Capability{kStartMount, {}, ways.at(rank)}, rank == 0 ? "a" : "b", std::to_string(rank)},
-                      out);
+      master.observed(
+          {Capability{kStartMount, {}, ways.at(rank)}, rank == 0 ? "a" : "b", std::to_string(rank)}, out);
     };
     std::visit(
         Overloaded{on_tasks, on_roll_call,
