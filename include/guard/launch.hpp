@@ -11,6 +11,7 @@
 #include "base/result.hpp"
 #include "guard/allocation.hpp"
 #include "guard/settings.hpp"
+#include "job/closing.hpp"
 #include "job/settings.hpp"
 
 namespace mpid::guard {
@@ -32,8 +33,11 @@ struct DaemonPlan {
 /// Without what `plan_daemon` adds for a Slurm job.
 std::vector<std::string> launcher_words(const Settings& settings, const GuardSettings& guard);
 
-/// What the daemon may take to exit: the grace time that it gives its workers, and a little more.
-inline Seconds daemon_grace(const Settings& settings) { return settings.shutdown_grace + Seconds{5}; }
+/// What the daemon may take to exit: the time to close, the grace time of its workers, and a little more.
+inline Seconds daemon_grace(const Settings& settings) {
+  return time_to_end_command(settings) + time_for_closing_proof(settings) + settings.shutdown_grace +
+         Seconds{5};
+}
 
 Result<DaemonPlan> plan_daemon(const Settings& settings, const GuardSettings& guard, const Site& site);
 

@@ -23,6 +23,7 @@ struct GuardLink {
 /// Guard writes these to the launcher's standard input, which leads to the root's.
 enum class GuardOrder : char {
   kHello = 'h',
+  kRunning = 'r',    ///< The command has been started.
   kAlive = 'a',      ///< From the first on, the job fails if they stop.
   kSignalled = 's',  ///< The whole job has got a signal, so the one that the ranks get is no reason to stop.
   kClose = 'c',      ///< The command is over, or will never start.

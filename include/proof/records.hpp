@@ -148,6 +148,7 @@ struct GuardNews {
   bool listening = false;  ///< Guard's orders reach the root.
   bool ending = false;     ///< The job stops, and the wardens end the command.
   bool at_guards_order = false;
+  bool command_running = false;  ///< The root had heard of its start before that.
 
   bool ended = false;                          ///< The rest is known, and the verdict follows.
   bool closed = false;                         ///< The closing proof has passed.
@@ -157,8 +158,8 @@ struct GuardNews {
   Seconds lease_left{};                        ///< and their wardens need this much longer at most.
 
   auto fields() {
-    return std::tie(listening, ending, at_guards_order, ended, closed, signalled, surviving_hosts,
-                    silent_hosts, lease_left);
+    return std::tie(listening, ending, at_guards_order, command_running, ended, closed, signalled,
+                    surviving_hosts, silent_hosts, lease_left);
   }
 };
 

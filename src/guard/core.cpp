@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "base/overloaded.hpp"
-#include "job/closing.hpp"
 #include "job/command_lease.hpp"
 #include "job/guard_liaison.hpp"
 
@@ -136,6 +135,7 @@ void GuardCore::start_command(Instant now, Actions& out) {
   }
   out.emplace_back(LogLine{LogLevel::kInfo, "starting " + guard_.command.front()});
   out.emplace_back(StartCommand{});
+  out.emplace_back(GuardOrder::kRunning);
 }
 
 void GuardCore::begin_ending(Instant now, Actions& out) {
@@ -157,8 +157,7 @@ Instant GuardCore::terminate_daemon_at() const {
   if (daemon_.exit || daemon_deadline_ != kNever) return kNever;
   if (daemon_silent_ || !(daemon_.news().listening || daemon_.ending()))
     return ending_since_ + kWaitForAnswer;
-  return ending_since_ + time_to_end_command(settings_) + time_for_closing_proof(settings_) +
-         daemon_grace(settings_);
+  return ending_since_ + daemon_grace(settings_);
 }
 
 void GuardCore::await_ends(Instant now, Actions& out) {

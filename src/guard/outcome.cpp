@@ -17,8 +17,9 @@ int shell_status(const ProcessExit& exit) {
 std::optional<std::string> gap_in_proof(const Course& course, const DaemonMonitor& daemon) {
   if (auto failure = daemon.failure()) return failure;
   const GuardNews& news = daemon.news();
-  // A batch system that cancels a job signals the daemon as well as guard.
-  const bool cancelled = course.cancelled && daemon.stopped_by_signal();
+  // A batch system that cancels a job signals the daemon as well as guard. But a guard that is behind with
+  // the daemon's output may start the command after the closing proof.
+  const bool cancelled = course.cancelled && daemon.stopped_by_signal() && news.command_running;
   if (course.lapse && !course.daemon_ending) return course.lapse;
   // Unless guard had it stop, the daemon may have ended the command before guard heard of that.
   const bool asked = news.at_guards_order || (course.closed_by_signal && !news.signalled);

@@ -27,6 +27,7 @@ void GuardLiaison::obey(GuardOrder order, Instant now, ProofActions& out) {
       news_.listening = true;
       out.emplace_back(Record{news_});
       break;
+    case GuardOrder::kRunning: news_.command_running = true; break;
     case GuardOrder::kAlive:
       guard_silent_at_ = now + std::max(kShortestSilence, settings_.probe_timeout);
       break;

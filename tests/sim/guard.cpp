@@ -111,7 +111,7 @@ void GuardProcess::terminate_daemon() {
   if (job_.history.exit_code) return;
   world.note("guard", "sends TERM to the launcher");
   job_.terminate();
-  tasks_.after(scenario.settings.shutdown_grace + Seconds{5}, [this] { job_.kill(); });
+  tasks_.after(guard::daemon_grace(scenario.settings), [this] { job_.kill(); });
 }
 
 }  // namespace mpid::sim

@@ -61,7 +61,10 @@ class GuardAudit {
   void guard_ends_in_time() {
     world_.require(history_.exit_code && history_.ended_at <= guard_.ended_at,
                    "guard does not exit before its daemon");
-    world_.require(guard_.records_kept == guard_.records_sent, "guard keeps every record, and nothing else");
+    world_.require(expected_.any_fault({FaultKind::kCut})
+                       ? guard_.records_sent.starts_with(guard_.records_kept)
+                       : guard_.records_kept == guard_.records_sent,
+                   "guard keeps every record, and nothing else");
     const Seconds decided_at =
         guard_.command_started_at ? guard_.tasks.at(scenario_.launcher_host).ended_at.value_or(kForever)
         : expected_.any_fault({FaultKind::kCut}) ? silent_by()
@@ -71,7 +74,7 @@ class GuardAudit {
     // The daemon may close, end by itself and then be told to. Only a host that is lost has its lease
     // awaited.
     const bool host_lost = history_.killed || expected_.any_fault({FaultKind::kFrozen, FaultKind::kCut});
-    const Seconds limit = expected_.time_to_close() + 2 * (grace() + Seconds{5}) +
+    const Seconds limit = 2 * (expected_.time_to_close() + grace() + Seconds{5}) +
                           (host_lost ? 2 * lease() + grace() : Seconds{0});
     world_.require(guard_.ended_at <= decided_at + limit + expected_.slack() + guard_stopped_for(),
                    "guard exits soon after its command has ended, or cannot start");

@@ -146,6 +146,8 @@ MUTATIONS = [
              "(command_gone || now.running >= deadline_)", "(command_gone || true)", SEEDS),
     Mutation("a planned stop has no closing proof", "src/job/root.cpp",
              "liaison_ || (topology_.hosts > 1 && !made_all_generations())", "liaison_.has_value()", SEEDS),
+    Mutation("a command may start after the closing proof", "src/guard/outcome.cpp",
+             " && news.command_running", "", unit("job", "a command that starts after*")),
     Mutation("a warden ignores its lease", "src/guard/warden.cpp",
              "now + lease.length", "now + 100 * lease.length", SEEDS),
     Mutation("guard does not outwait the lease of a lost host", "src/guard/core.cpp",

@@ -40,6 +40,19 @@ TEST_CASE("guard exits with the command's status only if the proof held for as l
         (status == 70));
 }
 
+TEST_CASE("a command that starts after the closing proof of a cancelled job has no status of its own") {
+  Scenario scenario = plain_scenario(2);
+  scenario.settings.max_generations.reset();
+  scenario.guarded = {.length = Seconds{1}, .ignores_term = true};
+  scenario.faults = {{.kind = FaultKind::kGuardStopped, .at = Seconds{0.001}, .length = Seconds{50}},
+                     {.kind = FaultKind::kCancelled, .at = Seconds{5}}};
+  scenario.pace = Pace::kFixed;
+  const Simulation simulation = simulate(scenario, true);
+  INFO(simulation.trace);
+  REQUIRE(simulation.history.guard->command_started_at > simulation.history.verdict_at);
+  CHECK(simulation.history.guard->exit->status == 70);
+}
+
 Scenario guarded_for_an_hour(std::vector<Fault> faults) {
   Scenario scenario = plain_scenario(2);
   scenario.settings.max_generations.reset();
