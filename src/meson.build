@@ -26,8 +26,8 @@ layers = [
     'allocation', 'command_processes', 'core', 'daemon', 'launch', 'mapped_files', 'outcome', 'signal_relay', 'warden',
   ]],
   ['os', ['base'], [threads], [
-    'blocking_worker', 'call_trace', 'clock', 'command_keeper', 'entropy', 'environment', 'file', 'helper_process',
-    'keeper', 'process_table', 'record_file', 'signals', 'spawn', 'supervisor',
+    'blocking_worker', 'call_trace', 'clock', 'command_keeper', 'entropy', 'environment', 'environment_reader', 'file',
+    'helper_process', 'keeper', 'process_table', 'record_file', 'signals', 'spawn', 'supervisor',
   ]],
   ['lockfs', ['os', 'proof'], [], [
     'fork_server', 'lock_process', 'mount_table', 'placement', 'probe', 'scratch_disk', 'shared_mapping', 'sweep',

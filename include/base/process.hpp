@@ -82,6 +82,7 @@ struct ProcessFacts {
   std::string name{};
   std::string network{};                   ///< Its namespace. Empty for another user's process,
   std::vector<std::string> environment{};  ///< and so is this.
+  bool unread = false;                     ///< The read of its environment hangs.
 };
 
 }  // namespace mpid

@@ -18,6 +18,7 @@ std::vector<std::string> with_mark(std::vector<std::string> environment, const s
 enum class Part : std::uint8_t {
   kHead,  ///< Its parent is not of the command, or is a launcher.
   kDescendant,
+  kUnread,  ///< It may or may not be of the command. It gets no signal, but is waited for.
   /// These never get the stop signal. They would pass it on to tasks that get their own, or kill those.
   kLauncher,
   kSrun,

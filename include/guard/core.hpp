@@ -20,10 +20,12 @@ struct DaemonOutput {
 struct DaemonExited {
   ProcessExit exit;
 };
-/// Its first process. The warden's CommandGone tells of the others.
+/// Its first process.
 struct CommandExited {
   ProcessExit exit;
 };
+/// All that descended from that has ended too. It may come more than once.
+struct OrphansExited {};
 
 struct StartCommand {};
 struct SignalCommand {
@@ -41,7 +43,8 @@ struct AppendRecords {
   std::string lines;
 };
 
-using Event = std::variant<Tick, DaemonOutput, DaemonExited, CommandExited, CommandGone, SignalCaught>;
+using Event =
+    std::variant<Tick, DaemonOutput, DaemonExited, CommandExited, OrphansExited, CommandGone, SignalCaught>;
 using Action = std::variant<StartCommand, SignalCommand, SuspendGuard, WardenOrder, GuardOrder,
                             TerminateDaemon, AppendRecords, LogLine, GuardExit>;
 using Actions = std::vector<Action>;
@@ -69,10 +72,13 @@ class GuardCore {
   void advance(Instant now, Actions& out);
   void watch_proof(Instant now, Actions& out);
   void start_command(Instant now, Actions& out);
+  bool awaits_orphans(Instant now, Actions& out);
   void begin_ending(Instant now, Actions& out);
   void await_ends(Instant now, Actions& out);
+  [[nodiscard]] bool just_terminated(Instant now) const;
   [[nodiscard]] Instant terminate_daemon_at() const;
-  [[nodiscard]] Seconds time_for_leases() const;
+  /// Until no host can run the command any longer. None if that may never be.
+  [[nodiscard]] std::optional<Seconds> time_for_leases() const;
 
   const Settings& settings_;
   const GuardSettings& guard_;
@@ -83,6 +89,8 @@ class GuardCore {
   Instant keepalive_at_ = kNever;
   std::optional<Instant> terminated_at_;  // When guard last got TERM.
   bool asked_to_stop_ = false;
+  bool orphans_exited_ = false;
+  Instant orphans_deadline_ = kNever;
 
   Instant ending_since_ = kNever;
   bool daemon_silent_ = false;

@@ -36,7 +36,7 @@ struct WardenExit {};
 
 class Warden {
  public:
-  using Event = std::variant<Tick, ExtendLease, EndCommand, OwnerGone, ProcessesFound>;
+  using Event = std::variant<Tick, ExtendLease, EndCommand, ReleaseCommand, OwnerGone, ProcessesFound>;
   using Action = std::variant<FindProcesses, SignalProcess, CommandGone, WardenExit>;
 
   explicit Warden(WardenSetup setup) : setup_(setup) {}
@@ -61,6 +61,7 @@ class Warden {
   CommandGone report_;
   bool reported_ = false;
   bool owner_gone_ = false;
+  bool released_ = false;
 };
 
 }  // namespace mpid::guard

@@ -22,7 +22,7 @@ class Closing {
       : settings_(settings), coordinator_(coordinator) {}
 
   void begin(StopReason reason, Instant now);
-  /// Asks for the stop once the closing generation has passed or is out of time.
+  /// Asks for the stop once the closing generation has passed, or it or the command's end is out of time.
   void tick(bool command_gone, Now now, ProofActions& out);
   /// The job has failed.
   void abandon();

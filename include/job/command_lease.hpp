@@ -3,6 +3,7 @@
 #pragma once
 
 #include "job/actions.hpp"
+#include "job/settings.hpp"
 
 namespace mpid {
 

@@ -37,7 +37,9 @@ struct ExtendLease {
   auto fields() { return std::tie(length); }
 };
 struct EndCommand {};
-using WardenOrder = std::variant<ExtendLease, EndCommand>;
+/// What is left of the command may outlive the warden's owner.
+struct ReleaseCommand {};
+using WardenOrder = std::variant<ExtendLease, EndCommand, ReleaseCommand>;
 
 /// From a warden: no process of the command is left on its host.
 struct CommandGone {

@@ -30,6 +30,8 @@ class CommandKeeper {
   void signal(int number, bool only_outside_group) const;
   /// Does not wait. There is one ProcessExit in all, even if the keeper is killed.
   std::vector<Report> take_reports();
+  /// Whether the command and all its descendants are gone, or the keeper is.
+  [[nodiscard]] bool finished() const { return socket_.get() < 0; }
   /// Readable when there is a report.
   [[nodiscard]] int descriptor() const { return launched_ ? socket_.get() : -1; }
 

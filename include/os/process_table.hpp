@@ -9,11 +9,11 @@
 
 namespace mpid {
 
-/// All that are alive. Only `in_full` reads their namespaces and environments.
-std::vector<ProcessFacts> list_processes(bool in_full);
-
-/// In full.
+/// All that are alive. Their environments are left to an EnvironmentReader.
+std::vector<ProcessFacts> list_processes();
 ProcessFacts own_process();
+/// As in ProcessId. 0 if it is unknown.
+std::uint64_t start_of_parent();
 
 /// Does nothing if that very process is gone.
 void signal_process(const ProcessId& process, int number);

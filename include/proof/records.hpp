@@ -145,8 +145,9 @@ struct Verdict {
 
 /// What the root tells the guard that has launched it. Each one repeats the last, and adds to it.
 struct GuardNews {
-  bool listening = false;  ///< Guard's orders reach the root.
-  bool ending = false;     ///< The job stops, and the wardens end the command.
+  bool listening = false;    ///< Guard's orders reach the root.
+  bool needs_guard = false;  ///< The job fails if guard's signs of life stop.
+  bool ending = false;       ///< The job stops, and the wardens end the command.
   bool at_guards_order = false;
   bool command_running = false;  ///< The root had heard of its start before that.
 
@@ -158,8 +159,8 @@ struct GuardNews {
   Seconds lease_left{};                        ///< and their wardens need this much longer at most.
 
   auto fields() {
-    return std::tie(listening, ending, at_guards_order, command_running, ended, closed, signalled,
-                    surviving_hosts, silent_hosts, lease_left);
+    return std::tie(listening, needs_guard, ending, at_guards_order, command_running, ended, closed,
+                    signalled, surviving_hosts, silent_hosts, lease_left);
   }
 };
 

@@ -29,7 +29,7 @@ class WardenLink {
   int starts_ = 0;
   Io<HelperProcess> process_;
   std::optional<Instant> lease_ends_at_;
-  bool ending_ = false;
+  std::optional<WardenOrder> last_order_;  // Other than a lease.
 };
 
 /// In a process that was started as a warden it does not return.

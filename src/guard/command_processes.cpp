@@ -12,14 +12,19 @@ namespace {
 /// ids of guard's own job: one for each part, if that is heterogeneous.
 constexpr std::array<std::string_view, 3> kJobIdVariables{"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"};
 
-std::string mark_variable(const std::string& mark) { return "SYMCC_GUARD_" + mark; }
+/// Under --export=NONE, srun passes on only the variables that begin as this does.
+std::string mark_variable(const std::string& mark) { return "SLURM_SYMCC_GUARD_" + mark; }
 
+/// By the 15 characters of its name that the kernel keeps.
 bool is_launcher(const ProcessFacts& process) {
-  constexpr std::array<std::string_view, 3> kPrefixes{"mpiexec", "mpirun", "hydra_"};
-  constexpr std::array<std::string_view, 5> kNames{"srun", "orterun", "orted", "prterun", "prted"};
-  return std::ranges::count(kNames, process.name) > 0 ||
-         std::ranges::any_of(kPrefixes,
-                             [&](std::string_view each) { return process.name.starts_with(each); });
+  constexpr auto kNames =
+      std::to_array<std::string_view>({"srun", "mpiexec", "mpirun", "hydra_pmi_proxy", "hydra_bstrap_pr",
+                                       "orterun", "orted", "prterun", "prted"});
+  constexpr auto kEndings = std::to_array<std::string_view>({"", ".hydra", ".mpich", ".openmpi", ".openmp"});
+  const std::string_view name = process.name;
+  const std::size_t dot = std::min(name.find('.'), name.size());
+  return std::ranges::count(kNames, name.substr(0, dot)) > 0 &&
+         std::ranges::count(kEndings, name.substr(dot)) > 0;
 }
 
 /// `parent` is null unless it is of the command too.
@@ -87,6 +92,10 @@ std::vector<CommandProcess> CommandFinder::find(const std::vector<ProcessFacts>&
     const ProcessFacts* parent = parent_of(*process);
     known_.insert(process->id);
     found.push_back({process->id, part_of(*process, is_keeper(parent) ? nullptr : parent)});
+  }
+  for (const ProcessFacts& process : table) {
+    if (process.unread && !members.contains(process.id.number) && !other_hosts.contains(process.network))
+      found.push_back({process.id, Part::kUnread});
   }
   return found;
 }

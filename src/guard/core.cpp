@@ -34,6 +34,7 @@ Actions GuardCore::handle(Event event, Now now) {
                    ensure(course_.started && !course_.exit, "the command exits once, after it has started");
                    course_.exit = std::move(command.exit);
                  },
+                 [&](OrphansExited) { orphans_exited_ = true; },
                  [&](const CommandGone& gone) {
                    course_.gone_here = true;
                    if (!gone.lapsed) return;
@@ -50,10 +51,11 @@ Actions GuardCore::handle(Event event, Now now) {
 }
 
 Instant GuardCore::next_tick() const {
-  const Instant next = state_ == State::kAwaitingLeases ? leases_over_at_
-                       : state_ == State::kEnding
-                           ? std::min({command_deadline_, daemon_deadline_, terminate_daemon_at()})
-                           : std::min(keepalive_at_, course_.lapse ? kNever : daemon_.silent_at());
+  const Instant next =
+      state_ == State::kAwaitingLeases ? leases_over_at_
+      : state_ == State::kEnding
+          ? std::min({command_deadline_, daemon_deadline_, terminate_daemon_at()})
+          : std::min({keepalive_at_, orphans_deadline_, course_.lapse ? kNever : daemon_.silent_at()});
   return std::min(next, relay_.next_tick());
 }
 
@@ -63,7 +65,7 @@ void GuardCore::note_signal(int number, Instant now) {
     terminated_at_ = now;
     course_.cancelled |= state_ == State::kEnding && now <= ending_since_ + kCancellationSpread;
   }
-  if (state_ == State::kCommandRunning || guard_.inherited_signals.ignores(number)) return;
+  if ((state_ == State::kCommandRunning && !course_.exit) || guard_.inherited_signals.ignores(number)) return;
   asked_to_stop_ |= stops_a_rank(number) || number == SIGQUIT;
 }
 
@@ -112,7 +114,8 @@ void GuardCore::watch_proof(Instant now, Actions& out) {
                                                                       "--on-failure warn"),
                                              *course_.lapse, guard_.command.front())});
   }
-  if (course_.exit || (course_.lapse && enforcing)) return begin_ending(now, out);
+  if ((course_.lapse && enforcing) || (course_.exit && !(enforcing && awaits_orphans(now, out))))
+    return begin_ending(now, out);
   if (now < keepalive_at_) return;
   keepalive_at_ = now + kLeaseRequestPeriod;
   out.emplace_back(GuardOrder::kAlive);
@@ -138,14 +141,32 @@ void GuardCore::start_command(Instant now, Actions& out) {
   out.emplace_back(GuardOrder::kRunning);
 }
 
+// They may still be writing the command's output, as after `exec > >(gzip >log.gz)`.
+bool GuardCore::awaits_orphans(Instant now, Actions& out) {
+  if (orphans_exited_ || asked_to_stop_ || just_terminated(now)) return false;
+  orphans_deadline_ = std::min(orphans_deadline_, now + settings_.shutdown_grace);
+  if (now < orphans_deadline_) return true;
+  out.emplace_back(LogLine{
+      LogLevel::kWarn, fmt::format("{} has left processes that still run after --shutdown-grace: ending them",
+                                   guard_.command.front())});
+  return false;
+}
+
+bool GuardCore::just_terminated(Instant now) const {
+  return terminated_at_ && now <= *terminated_at_ + kCancellationSpread;
+}
+
 void GuardCore::begin_ending(Instant now, Actions& out) {
   state_ = State::kEnding;
   ending_since_ = now;
   daemon_silent_ = now >= daemon_.silent_at();
   course_.ended |= course_.started && !course_.exit;
-  course_.cancelled = terminated_at_ && now <= *terminated_at_ + kCancellationSpread;
+  course_.cancelled = just_terminated(now);
   course_.daemon_ending = daemon_.ending();
-  if (course_.started) {
+  if (course_.started && guard_.on_failure == OnFailure::kWarn &&
+      course_.exit.value().kind != ProcessExit::Kind::kLost) {
+    out.emplace_back(ReleaseCommand{});
+  } else if (course_.started) {
     command_deadline_ = now + settings_.shutdown_grace + kKillAllowance;
     out.emplace_back(EndCommand{});
   }
@@ -172,25 +193,27 @@ void GuardCore::await_ends(Instant now, Actions& out) {
   if (command_deadline_ != kNever || !(daemon_.exit || now >= daemon_deadline_)) return;
 
   state_ = State::kAwaitingLeases;
+  const std::optional<Seconds> wait = time_for_leases();
+  leases_over_at_ = wait ? now + *wait : kNever;
   // A cancelled job has no time to wait.
-  asked_to_stop_ |= course_.cancelled;
-  const Seconds wait = time_for_leases();
-  leases_over_at_ = now + wait;
-  if (wait > Seconds{0} && !asked_to_stop_) {
+  asked_to_stop_ |= course_.cancelled || !wait;
+  if (!asked_to_stop_ && wait > Seconds{0}) {
     out.emplace_back(
         LogLine{LogLevel::kWarn,
                 fmt::format("not every host has confirmed the end of {}: waiting {:.0f} s for its lease "
                             "to run out",
-                            guard_.command.front(), wait.count())});
+                            guard_.command.front(), wait.value_or(Seconds{}).count())});
   }
 }
 
-Seconds GuardCore::time_for_leases() const {
-  if (!course_.started || guard_.on_failure == OnFailure::kWarn || daemon_.only_on_this_host()) return {};
+std::optional<Seconds> GuardCore::time_for_leases() const {
+  if (!course_.started || guard_.on_failure == OnFailure::kWarn || daemon_.only_on_this_host())
+    return Seconds{0};
   if (daemon_.news().ended) return daemon_.news().lease_left;
+  if (daemon_.covers_this_host()) return time_to_outlast_lease(settings_);
   // A root that is cut off from guard goes on granting leases until it misses guard's signs of life.
-  return time_to_outlast_lease(settings_) +
-         (daemon_.covers_this_host() ? Seconds{0} : std::max(kShortestSilence, settings_.probe_timeout));
+  if (!daemon_.news().needs_guard) return std::nullopt;
+  return silence_limit(settings_) + time_to_outlast_lease(settings_);
 }
 
 }  // namespace mpid::guard

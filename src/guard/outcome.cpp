@@ -34,7 +34,7 @@ std::optional<std::string> remains(const Course& course, const DaemonMonitor& da
   const std::string& command = guard.command.front();
   std::vector<std::string> hosts = daemon.news().surviving_hosts;
   if (hosts.empty() && !(course.exit && course.gone_here)) hosts.push_back(guard.host.name);
-  if (!hosts.empty()) return fmt::format("{} has survived KILL on {}", command, host_ranges(hosts));
+  if (!hosts.empty()) return fmt::format("{} could not be ended on {}", command, host_ranges(hosts));
   if (course.leases_over) return std::nullopt;
   hosts = daemon.news().silent_hosts;
   return fmt::format("{} may still be running on {}", command,

@@ -34,7 +34,9 @@ std::vector<Warden::Action> Warden::handle(const Event& event, Instant now) {
                    lease_ends_at_ = std::max(lease_ends_at_, std::optional(now + lease.length));
                  },
                  [&](EndCommand) { begin_ending(now); },
+                 [&](ReleaseCommand) { released_ = true; },
                  [&](OwnerGone) {
+                   if (released_) return void(out.emplace_back(WardenExit{}));
                    owner_gone_ = true;
                    begin_ending(now);
                    look_at_ = now;
@@ -58,6 +60,7 @@ void Warden::begin_ending(Instant now) {
 // that it leaves behind become heads, and get theirs then.
 void Warden::signal(const ProcessesFound& found, Instant now, std::vector<Action>& out) {
   for (const auto& [id, part] : found.processes) {
+    if (part == Part::kUnread) continue;
     const auto send = [&, process = id](int number) {
       out.emplace_back(SignalProcess{process, number});
       report_.signalled = true;
@@ -75,13 +78,15 @@ void Warden::signal(const ProcessesFound& found, Instant now, std::vector<Action
 // It goes on looking after its report, in case a launcher on another host starts one more task.
 void Warden::judge(const ProcessesFound& found, Instant now, std::vector<Action>& out) {
   const bool busy = std::ranges::any_of(found.processes, [&](const CommandProcess& process) {
-    return setup_.beside_guard || owner_gone_ || process.part <= Part::kDescendant;
+    return setup_.beside_guard || owner_gone_ || process.part <= Part::kUnread;
   });
   empty_looks_ = busy ? 0 : std::min(empty_looks_ + 1, kEmptyLooksNeeded);
   const bool gone = empty_looks_ == kEmptyLooksNeeded;
   if (gone && !std::exchange(reported_, true)) out.emplace_back(report_);
-  if (owner_gone_ && (gone || now >= kill_at_ + kLongestWaitAfterKill))
-    return void(out.emplace_back(WardenExit{}));
+  // An unread one has no KILL waiting, and would go on when its mount is back.
+  const bool all_killed = now >= kill_at_ + kLongestWaitAfterKill &&
+                          std::ranges::count(found.processes, Part::kUnread, &CommandProcess::part) == 0;
+  if (owner_gone_ && (gone || all_killed)) return void(out.emplace_back(WardenExit{}));
   pause_ = gone ? kLongestPause : busy ? std::clamp(2 * pause_, kFirstPause, kLongestPause) : kFirstPause;
   look_at_ = now < kill_at_ ? std::min(now + pause_, kill_at_) : now + pause_;
 }

@@ -13,7 +13,7 @@ void Closing::begin(StopReason reason, Instant now) {
 // One call may take it through several states, which come in the order of this function.
 void Closing::tick(bool command_gone, Now now, ProofActions& out) {
   if (!under_way()) return;
-  if (state_ == State::kEndingCommand && (command_gone || now.running >= deadline_)) {
+  if (state_ == State::kEndingCommand && command_gone) {
     state_ = State::kAwaitingRenewal;
     deadline_ = now.running + time_for_closing_proof(settings_);
   }

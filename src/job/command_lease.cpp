@@ -6,9 +6,7 @@
 
 namespace mpid {
 
-Seconds command_lease_length(const Settings& settings) {
-  return std::max(kShortestSilence, settings.probe_timeout) + Seconds{10};
-}
+Seconds command_lease_length(const Settings& settings) { return silence_limit(settings) + Seconds{10}; }
 
 Seconds time_to_outlast_lease(const Settings& settings) {
   return command_lease_length(settings) + settings.shutdown_grace + Seconds{1};

@@ -29,7 +29,8 @@ void GuardLiaison::obey(GuardOrder order, Instant now, ProofActions& out) {
       break;
     case GuardOrder::kRunning: news_.command_running = true; break;
     case GuardOrder::kAlive:
-      guard_silent_at_ = now + std::max(kShortestSilence, settings_.probe_timeout);
+      guard_silent_at_ = now + silence_limit(settings_);
+      if (!std::exchange(news_.needs_guard, true)) out.emplace_back(Record{news_});
       break;
     case GuardOrder::kSignalled:
       job_signalled_at_ = now;

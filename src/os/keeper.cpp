@@ -83,7 +83,7 @@ class ProcessTree {
   void signal_children() {
     const bool overdue = read_clock().running >= kill_at_;
     const int self = own_process().id.number;
-    for (const ProcessFacts& process : list_processes(false)) {
+    for (const ProcessFacts& process : list_processes()) {
       if (process.parent != self) continue;
       if (signalled_.insert(process.id).second) {
         send(process, launch_.stop_signal);

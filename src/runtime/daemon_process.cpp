@@ -6,6 +6,9 @@
 namespace mpid {
 namespace {
 
+/// The most that Linux grants a user by default.
+constexpr int kPipeSize = 1 << 20;
+
 /// Makes a standard stream a pipe while it lives, so that a new process inherits that.
 class PipedStream {
  public:
@@ -22,6 +25,8 @@ class PipedStream {
     ours = Descriptor(ends.at(input ? 1 : 0));
     ::fcntl(ours.get(), F_SETFL, O_NONBLOCK);
     ::dup2(Descriptor(ends.at(input ? 0 : 1)).get(), stream_);
+    // It must hold all that the daemon writes while guard is stopped, as by Ctrl-Z.
+    ::fcntl(ours.get(), F_SETPIPE_SZ, kPipeSize);
     // With a reader that outlives a killed guard, the launcher gets no SIGPIPE and the daemon can clean up.
     if (!input) spare_reader_ = Descriptor(::dup(ours.get()));
     return made;

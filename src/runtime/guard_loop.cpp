@@ -90,6 +90,7 @@ class GuardLoop {
       }
     };
     add_reports(command_->take_reports(), guard::Reach::kGroup);
+    if (command_->finished()) events.emplace_back(guard::OrphansExited{});
     add_reports(warden_->take_reports(), guard::Reach::kJob);
     daemon_.take_events(log_, events);
     for (const int number : read_signals(signals_)) events.emplace_back(guard::SignalCaught{number});

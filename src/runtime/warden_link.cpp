@@ -29,7 +29,7 @@ void WardenLink::send(const WardenOrder& order) {
     pollfd room{descriptor(), POLLOUT, 0};
     if (::poll(&room, 1, 0) <= 0) return;
   } else {
-    ending_ = true;
+    last_order_ = order;
   }
   send_frame(descriptor(), wire::encode(order));
 }
@@ -43,7 +43,7 @@ std::vector<WardenLink::Report> WardenLink::take_reports() {
     }
     process_ = start();
     if (lease_ends_at_) send(ExtendLease{*lease_ends_at_ - read_clock().running});
-    if (ending_) send(EndCommand{});
+    if (last_order_) send(*last_order_);
   }
   return reports;
 }

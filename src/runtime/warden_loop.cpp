@@ -8,6 +8,7 @@
 #include "base/overloaded.hpp"
 #include "base/wire.hpp"
 #include "os/clock.hpp"
+#include "os/environment_reader.hpp"
 #include "os/process_table.hpp"
 #include "os/signals.hpp"
 #include "runtime/warden_link.hpp"
@@ -45,7 +46,7 @@ class WardenLoop {
       std::visit(
           Overloaded{
               [&](guard::FindProcesses) {
-                handle(guard::ProcessesFound{finder_.find(list_processes(true)), first_on_host()});
+                handle(guard::ProcessesFound{finder_.find(read_table()), first_on_host()});
               },
               [](const guard::SignalProcess& signal) { signal_process(signal.process, signal.number); },
               [&](const CommandGone& gone) { report(gone); },
@@ -53,6 +54,19 @@ class WardenLoop {
           },
           action);
     }
+  }
+
+  /// The command is younger than the owner of any warden.
+  std::vector<ProcessFacts> read_table() {
+    std::vector<ProcessFacts> table = list_processes();
+    std::vector<ProcessFacts*> candidates;
+    for (ProcessFacts& process : table) {
+      if (process.id.started_at >= owner_started_at_ || process.name == guard::kWardenName ||
+          process.name == kKeeperName)
+        candidates.push_back(&process);
+    }
+    environments_.read(candidates);
+    return table;
   }
 
   /// An owner that is stopped reads nothing, and must not hold the warden up.
@@ -76,9 +90,11 @@ class WardenLoop {
 
   int socket_;
   std::string mark_;
-  Descriptor signals_ = catch_all_signals();
+  Descriptor signals_ = catch_all_signals();  // Before any thread, which inherits the signal mask.
   guard::Warden core_;
   guard::CommandFinder finder_;
+  std::uint64_t owner_started_at_ = start_of_parent();
+  EnvironmentReader environments_;
   Descriptor claim_;
   std::optional<bool> first_;
 };

@@ -1,12 +1,15 @@
 """Guard on real hosts: the proof covers the command to its end, and no task outlives the proof."""
 
+import contextlib
 import signal
 import time
 
+import psutil
 import pytest
 
-from harness import BINARY, MPIEXEC, eventually
-from harness.guard import SIGNAL_COUNTER, UNTIL_DONE, await_output, last_message, processes_with
+from harness import BINARY, MPIEXEC, QUALIFICATION, VERDICT, Fault, eventually
+from harness.guard import SIGNAL_COUNTER, STUBBORN, UNTIL_DONE, await_output, last_message, processes_with
+from harness.paths import LAB_BIN
 
 IN_SLURM = pytest.mark.xdist_group("slurm")
 WRITER = ["bash", "-c", 'trap "" TERM; while :; do date +%s.%N >>"wrote-$(hostname)"; sleep 0.1; done']
@@ -39,9 +42,12 @@ def test_a_remount_between_two_renewals_is_caught_when_the_command_ends(guard_in
 
 
 @IN_SLURM
-@pytest.mark.parametrize("launcher", ["srun", pytest.param(MPIEXEC, marks=pytest.mark.long)])
+@pytest.mark.parametrize("launcher", [
+    ["srun", "--export=HARNESS_JOB"], pytest.param(["srun"], marks=pytest.mark.long),
+    pytest.param([MPIEXEC], marks=pytest.mark.long),
+], ids=["srun without the environment", "srun", "mpiexec"])
 def test_each_task_gets_the_stop_signal_once_and_its_grace_time(guard_in_slurm, slurm, tmp_path, launcher):
-    job, folder, log = guard_in_slurm("--interval", 0.5, "--shutdown-grace", 100, "--", launcher,
+    job, folder, log = guard_in_slurm("--interval", 0.5, "--shutdown-grace", 100, "--", *launcher,
                                       *SIGNAL_COUNTER)
     job.wait_until(lambda: log().count("ready") == 4, "four tasks")
     remount_with_local_locks(slurm, folder)
@@ -52,6 +58,19 @@ def test_each_task_gets_the_stop_signal_once_and_its_grace_time(guard_in_slurm, 
     (tmp_path / "done").touch()
     job.failure(70, "not_excluded")
     assert log().count(term) == 4
+
+
+@IN_SLURM
+def test_the_tasks_end_while_guard_is_stopped(guard_in_slurm, slurm):
+    job, folder, log = guard_in_slurm("--interval", 0.5, "--shutdown-grace", 1, "--", "srun", "sh", "-c",
+                                      STUBBORN)
+    job.wait_until(lambda: log().count("ready") == 4, "four tasks")
+    [guard] = processes_with(job, "guard")
+    guard.suspend()
+    remount_with_local_locks(slurm, folder)
+    eventually(lambda: not processes_with(job, STUBBORN) + processes_with(job, "600"), "the tasks to end", 30)
+    guard.resume()
+    job.failure(70, "not_excluded")
 
 
 @IN_SLURM
@@ -87,7 +106,9 @@ def test_a_host_that_is_cut_off_is_quiet_before_guard_exits(start, new_lab, shar
     lab.cut(victim)
     eventually(lambda: "status" in job.stdout, "guard to exit", 300)
     exited_at = time.time()
-    assert "status 70" in job.stdout and "was ended; exit 70" in job.stderr
+    assert "status 70" in job.stdout
+    # Without the root, guard may hear first that the command's launcher has lost the tasks of the other host.
+    assert "was ended; exit 70" in job.stderr or (victim == "h1" and "status 255, but" in job.stderr)
     time.sleep(1)  # In which a task that was left would write.
     assert max(float(mark.read_text().split()[-1]) for mark in marks) < exited_at
 
@@ -105,3 +126,43 @@ def test_a_cut_that_the_job_survives_does_not_cost_the_command_its_lease(start, 
     time.sleep(30)  # Until a lease from before the cut would have run out.
     (tmp_path / "done").touch()
     assert last_message(job, 3).endswith("the command's own")
+
+
+def test_a_starved_root_notices_a_hung_call_within_its_bound(launch, new_lab, shared):
+    hang = Fault("stall", armed=False, calls="lock")
+    job = launch(shared, "--interval", 0.1, "--probe-timeout", 2, "--shutdown-grace", 0.1, lab=new_lab(2),
+                 faults=[hang])
+    job.wait_generation(0)
+    root = job.rank(0)
+    hang.arm()
+    while not job.records(VERDICT):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            root.suspend()
+            time.sleep(0.3)
+            root.resume()
+        time.sleep(0.03)
+    job.failure(70, "timeout")
+    # The timeout and the second for the masters' answers, each stretched by 0.33 / 0.25, and a busy machine.
+    assert job.records(QUALIFICATION)[-1]["elapsed"] < 2 * (2 + 1) * 0.33 / 0.25
+
+
+# The NFS client asks the server in each mmap, and meanwhile nobody can read the caller's environment.
+MAPPER = """
+import ctypes, os, sys, time
+file = os.open(sys.argv[1], os.O_RDWR | os.O_CREAT)
+while True:
+    ctypes.CDLL(None).mmap(None, 4096, 1, 1, file, 0)
+    time.sleep(0.2)
+"""
+
+
+@pytest.mark.long
+def test_a_process_that_hangs_in_the_mount_does_not_hold_the_wardens_up(start, new_lab, tmp_path):
+    lab = new_lab(0, "nfs")
+    script = f'/usr/bin/python3 -c "$0" /mnt/nfs3/mapped & trap "echo stopped; exit" TERM; {UNTIL_DONE}'
+    job = start(LAB_BIN / "on", "g1", BINARY, "guard", "/mnt/nfs3", "--rehearse", 2, "--interval", 10,
+                "--probe-timeout", 20, "--", "sh", "-c", script, MAPPER, lab=lab, cwd=tmp_path)
+    await_output(job)
+    eventually(lambda: "mapped" in lab.on("g4", "ls", "/mnt/export"), "the mapping")
+    lab.cut("g4")
+    await_output(job, "stopped")

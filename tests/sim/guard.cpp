@@ -17,7 +17,10 @@ GuardProcess::GuardProcess(Job& job)
                 .host = {fmt::format("host{}", scenario.launcher_host), "boot"}},
       core_(scenario.settings, settings_, read_clock()),
       tasks_(world, scenario, history_,
-             [this](const ProcessExit& exit) { receive(world.now(), guard::CommandExited{exit}); }),
+             [this](const ProcessExit& exit) {
+               receive(world.now(), guard::CommandExited{exit});
+               if (!scenario.guarded->leaves_tasks) receive(world.now(), guard::OrphansExited{});
+             }),
       warden_(tasks_, scenario.launcher_host, true,
               [this](CommandGone gone) { receive(world.now(), gone); }) {
   if (const Fault* stop = scenario.find(FaultKind::kGuardStopped)) pause(stop->at, stop->at + stop->length);

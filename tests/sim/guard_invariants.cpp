@@ -75,6 +75,7 @@ class GuardAudit {
     // awaited.
     const bool host_lost = history_.killed || expected_.any_fault({FaultKind::kFrozen, FaultKind::kCut});
     const Seconds limit = 2 * (expected_.time_to_close() + grace() + Seconds{5}) +
+                          (scenario_.guarded->leaves_tasks ? grace() : Seconds{0}) +
                           (host_lost ? 2 * lease() + grace() : Seconds{0});
     world_.require(guard_.ended_at <= decided_at + limit + expected_.slack() + guard_stopped_for(),
                    "guard exits soon after its command has ended, or cannot start");

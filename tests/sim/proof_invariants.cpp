@@ -89,7 +89,10 @@ class ProofAudit {
       require(std::ranges::all_of(history_.ranks,
                                   [](const RankHistory& rank) { return rank.exit && rank.exit->together; }),
               "a healthy job does not abort");
-      require(scenario_.noisy_network || verdict.dropped_messages == 0, "no rightful message is dropped");
+      // A cut may hold a reply up until its trial has been given up.
+      require(
+          scenario_.noisy_network || expected_.any_fault({FaultKind::kCut}) || verdict.dropped_messages == 0,
+          "no rightful message is dropped");
       require(!verdict.closing_unfinished || expected_.closing_ran_out_of_time(), "a healthy job closes");
       if (verdict.stop_reason == StopReason::kIdle) {
         require(world_.folder.done() == world_.target.reachable(world_.folder.seeds),
@@ -203,7 +206,10 @@ class ProofAudit {
     require(verdict.exit_code == 0 || !verdict.cluster_lock_verified, "a failed job is not verified");
     require(verdict.exit_code == 0 ? proved() : verdict.exit_code == (proved() ? 70 : 65),
             "the exit code is that of the stage");
-    if (lost_a_rank()) return;
+    // A starved rank's grace time lasts longer than the root waits.
+    const bool given_up = expected_.any_fault({FaultKind::kStarved}) &&
+                          std::ranges::count(verdict.errors, Category::kPeerSilent, &Error::category) > 0;
+    if (lost_a_rank() || given_up) return;
     for (const RankHistory& rank : history_.ranks) {
       require(!rank.exit || rank.exit->exit_code == verdict.exit_code, "all ranks exit with one code");
     }

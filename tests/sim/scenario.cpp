@@ -93,7 +93,12 @@ void choose_faults(Dice& dice, Scenario& scenario, std::uint32_t hosts, bool sus
                           FaultKind::kGuardStopped};
     if (std::ranges::count(once, kind) > 0 && scenario.find(kind) != nullptr) return;
     if ((kind == FaultKind::kGuardSignalled || kind == FaultKind::kGuardStopped) && !scenario.guarded) return;
-    scenario.faults.push_back(random_fault(dice, kind, scenario, hosts, span));
+    const Fault fault = random_fault(dice, kind, scenario, hosts, span);
+    // A client breaks a guarantee in one way only.
+    const auto masks_it = [&](const Fault& other) {
+      return kind == FaultKind::kBrokenGuarantee && other.kind == kind && other.guarantee == fault.guarantee;
+    };
+    if (std::ranges::none_of(scenario.faults, masks_it)) scenario.faults.push_back(fault);
   };
   if (suspended) add(FaultKind::kSuspended);
   for (const FaultKind harmless :

@@ -27,7 +27,7 @@ def test_the_status_of_the_command_comes_through(guard, shared, command, status)
 def test_the_command_has_the_streams_and_environment_of_the_shell(start, shared, tmp_path):
     (tmp_path / "input").write_text("all of the input\n")
     shell = ["sh", "-c",
-             "cat; env | grep -v -e ^HARNESS_JOB -e ^SYMCC_GUARD_ | sort; ls /proc/$$/fd;"
+             "cat; env | grep -v -e ^HARNESS_JOB -e ^SLURM_SYMCC_GUARD_ | sort; ls /proc/$$/fd;"
              "grep SigBlk /proc/self/status"]
     outputs = []
     for prefix in [], [BINARY, "guard", "--rehearse", 2, "--"]:

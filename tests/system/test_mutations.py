@@ -143,7 +143,7 @@ MUTATIONS = [
     Mutation("guard overlooks a closing proof that has not finished", "src/guard/outcome.cpp",
              "if (!news.closed) return", "if (false) return", SEEDS),
     Mutation("the closing proof does not wait for the command's end", "src/job/closing.cpp",
-             "(command_gone || now.running >= deadline_)", "(command_gone || true)", SEEDS),
+             "&& command_gone)", "&& (command_gone || true))", SEEDS),
     Mutation("a planned stop has no closing proof", "src/job/root.cpp",
              "liaison_ || (topology_.hosts > 1 && !made_all_generations())", "liaison_.has_value()", SEEDS),
     Mutation("a command may start after the closing proof", "src/guard/outcome.cpp",
@@ -151,7 +151,7 @@ MUTATIONS = [
     Mutation("a warden ignores its lease", "src/guard/warden.cpp",
              "now + lease.length", "now + 100 * lease.length", SEEDS),
     Mutation("guard does not outwait the lease of a lost host", "src/guard/core.cpp",
-             "return daemon_.news().lease_left;", "return {};", SEEDS),
+             "return daemon_.news().lease_left;", "return Seconds{0};", SEEDS),
     Mutation("guard waits for the verdict of a failed proof", "src/guard/daemon.cpp",
              "!start_.proof_failed && exit_code() == kExitOk", "exit_code() == kExitOk", SEEDS),
 ]

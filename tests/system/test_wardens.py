@@ -79,16 +79,30 @@ def test_each_task_gets_the_stop_signal_once_and_then_its_grace_time(guard, drif
 
 def test_an_orphan_that_has_cleared_its_environment_is_ended(guard, tmp_path):
     job = guard("(setsid env -i sh -c 'echo $$ >pid; exec sleep 600' &); "
-                "until [ -s pid ]; do sleep 0.01; done")
-    assert job.wait() == 0
+                "until [ -s pid ]; do sleep 0.01; done", "--shutdown-grace", 0.5)
+    assert job.wait() == 0 and "sh has left processes" in job.stderr
     eventually(lambda: not psutil.pid_exists(int((tmp_path / "pid").read_text())), "the orphan to be reaped",
                10)
+
+
+def test_an_orphan_that_still_writes_the_output_may_finish(guard, tmp_path):
+    job = guard(["bash", "-c", "exec > >(sleep 1; cat >output); echo result"])
+    assert job.wait() == 0 and "has left processes" not in job.stderr
+    assert (tmp_path / "output").read_text() == "result\n"
+
+
+def test_an_observing_guard_leaves_orphans_alone(guard, tmp_path):
+    job = guard("(until [ -e done ]; do sleep 0.05; done; touch survived) &", "--on-failure", "warn")
+    assert job.wait() == 0
+    eventually(lambda: not processes_with(job, "symcc-warden"), "the warden to leave")
+    (tmp_path / "done").touch()
+    eventually((tmp_path / "survived").exists, "the orphan to go on", 10)
 
 
 def test_another_guards_command_and_a_job_that_the_command_submitted_are_left_alone(
         guard, start, shared, drift, tmp_path):
     other = start(BINARY, "guard", shared, "--rehearse", 2, "--", "sh", "-c", UNTIL_DONE, cwd=tmp_path)
-    job = guard(f"env | grep ^SYMCC_GUARD_; {STUBBORN}", *QUICK, faults=[drift], env={"PBS_JOBID": "7"})
+    job = guard(f"env | grep ^SLURM_SYMCC_GUARD_; {STUBBORN}", *QUICK, faults=[drift], env={"PBS_JOBID": "7"})
     await_output(job)
     await_output(other)
     mark = dict([job.stdout.splitlines()[0].split("=", 1)])

@@ -45,6 +45,23 @@ TEST_CASE("the command is what has the mark or descends from it, whatever its na
   CHECK(parts_in(finder, {process(4, 1, "solver"), later_with_its_number}) == Parts{{4, Part::kHead}});
 }
 
+TEST_CASE("a script that is only called like a launcher is none") {
+  const std::vector<std::string> marked = with_mark({}, "abc");
+  CommandFinder finder("abc", "here");
+  CHECK(parts_in(finder, {process(2, 1, "mpirun_job.sh", marked), process(3, 1, "hydra_train.py", marked),
+                          process(4, 1, "mpirun.sh", marked), process(5, 1, "mpiexec.hydra", marked)}) ==
+        Parts{{2, Part::kHead}, {3, Part::kHead}, {4, Part::kHead}, {5, Part::kLauncher}});
+}
+
+TEST_CASE("a process whose environment cannot be read gets no signal, and is never reported gone") {
+  ProcessFacts stuck = process(2, 1, "unknown");
+  stuck.unread = true;
+  const ProcessesFound found{CommandFinder("abc", "here").find({stuck})};
+  Warden warden({.grace = Seconds{1}});
+  CHECK(warden.handle(OwnerGone{}, {}).empty());
+  for (const double seconds : {0, 1, 2, 1000}) CHECK(warden.handle(found, Instant{Seconds{seconds}}).empty());
+}
+
 TEST_CASE("all parts of a heterogeneous job are the command's, and a job that it submits is not") {
   const std::string mark = with_mark({"SLURM_JOB_ID=70", "SLURM_JOB_ID_HET_GROUP_1=71"}, "abc").back();
   CommandFinder finder("abc", "here");
