@@ -72,7 +72,7 @@ class GuardCore {
   void advance(Instant now, Actions& out);
   void watch_proof(Instant now, Actions& out);
   void start_command(Instant now, Actions& out);
-  bool awaits_orphans(Instant now, Actions& out);
+  bool awaits_orphans(Instant now);
   void begin_ending(Instant now, Actions& out);
   void await_ends(Instant now, Actions& out);
   [[nodiscard]] bool just_terminated(Instant now) const;

@@ -23,6 +23,8 @@ struct Site {
   Environment environment{};
   std::function<bool()> lacks_directory{};      ///< True only if DIR is known not to exist on this host.
   std::function<std::string()> srun_version{};  ///< What `srun --version` prints, or empty.
+  /// Returns a path at which a process of this host can read the text.
+  std::function<std::string(const std::string&)> as_file{};
 };
 
 struct DaemonPlan {

@@ -12,6 +12,7 @@ struct Course {
   std::optional<ProcessExit> exit{};  ///< Of the command's first process.
   bool gone_here = false;             ///< No process of the command is left on guard's host.
   bool leases_over = false;           ///< Nor on any host that has not said so.
+  bool signalled_here = false;        ///< Guard's warden has found some to end.
   bool closed_by_signal = false;      ///< The daemon did not take the order to close, and got TERM instead.
 
   // How things stood when guard decided to end. The daemon's later records are of the stop that guard causes.

@@ -37,6 +37,7 @@ Actions GuardCore::handle(Event event, Now now) {
                  [&](OrphansExited) { orphans_exited_ = true; },
                  [&](const CommandGone& gone) {
                    course_.gone_here = true;
+                   course_.signalled_here = gone.signalled;
                    if (!gone.lapsed) return;
                    course_.lapse = "guard did not run for too long, and its host has no rank";
                    course_.ended = gone.signalled;
@@ -93,6 +94,10 @@ void GuardCore::advance(Instant now, Actions& out) {
   if (state_ == State::kEnding) await_ends(now, out);
   if (state_ != State::kAwaitingLeases || (now < leases_over_at_ && !asked_to_stop_)) return;
   course_.leases_over = now >= leases_over_at_;
+  if (course_.exit && !course_.lapse && (course_.signalled_here || daemon_.news().signalled)) {
+    out.emplace_back(LogLine{LogLevel::kWarn,
+                             guard_.command.front() + " has left processes behind that had to be stopped"});
+  }
   out.emplace_back(outcome(course_, daemon_, guard_));
 }
 
@@ -114,7 +119,7 @@ void GuardCore::watch_proof(Instant now, Actions& out) {
                                                                       "--on-failure warn"),
                                              *course_.lapse, guard_.command.front())});
   }
-  if ((course_.lapse && enforcing) || (course_.exit && !(enforcing && awaits_orphans(now, out))))
+  if ((course_.lapse && enforcing) || (course_.exit && !(enforcing && awaits_orphans(now))))
     return begin_ending(now, out);
   if (now < keepalive_at_) return;
   keepalive_at_ = now + kLeaseRequestPeriod;
@@ -142,14 +147,10 @@ void GuardCore::start_command(Instant now, Actions& out) {
 }
 
 // They may still be writing the command's output, as after `exec > >(gzip >log.gz)`.
-bool GuardCore::awaits_orphans(Instant now, Actions& out) {
-  if (orphans_exited_ || asked_to_stop_ || just_terminated(now)) return false;
+bool GuardCore::awaits_orphans(Instant now) {
+  course_.cancelled |= just_terminated(now);
   orphans_deadline_ = std::min(orphans_deadline_, now + settings_.shutdown_grace);
-  if (now < orphans_deadline_) return true;
-  out.emplace_back(LogLine{
-      LogLevel::kWarn, fmt::format("{} has left processes that still run after --shutdown-grace: ending them",
-                                   guard_.command.front())});
-  return false;
+  return !orphans_exited_ && !asked_to_stop_ && now < orphans_deadline_;
 }
 
 bool GuardCore::just_terminated(Instant now) const {
@@ -161,7 +162,7 @@ void GuardCore::begin_ending(Instant now, Actions& out) {
   ending_since_ = now;
   daemon_silent_ = now >= daemon_.silent_at();
   course_.ended |= course_.started && !course_.exit;
-  course_.cancelled = just_terminated(now);
+  course_.cancelled |= just_terminated(now);
   course_.daemon_ending = daemon_.ending();
   if (course_.started && guard_.on_failure == OnFailure::kWarn &&
       course_.exit.value().kind != ProcessExit::Kind::kLost) {

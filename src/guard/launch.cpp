@@ -93,7 +93,9 @@ void cover(const Allocation& allocation, const Site& site, Launch& hydra) {
   Words hosts;
   if (here) hosts.push_back(site.host);
   for (const Words& group : allocation.groups) hosts.insert(hosts.end(), group.begin(), group.end());
-  hydra.arguments.insert(hydra.arguments.end(), {"-hosts", fmt::to_string(fmt::join(hosts, ","))});
+  // -hosts takes 999 names at most.
+  hydra.arguments.insert(hydra.arguments.end(),
+                         {"-f", site.as_file(fmt::format("{}\n", fmt::join(hosts, "\n")))});
   if (!hydra_uses_srun(site.environment)) return;
   hydra.arguments.insert(hydra.arguments.end(), {"-launcher", "slurm", "-launcher-exec", site.program});
   drop_variables(hydra.environment, kLayoutVariables);

@@ -91,7 +91,7 @@ void Workload::wind_down(bool failed, Now now, RankActions& out) {
 }
 
 void Workload::renew_lease(Now now, RankActions& out) {
-  if (started_ && master_ && !winding_down_) handle(campaign::RenewLease{}, now, out);
+  if (started_ && master_) handle(campaign::RenewLease{}, now, out);
 }
 
 }  // namespace mpid

@@ -1,6 +1,7 @@
 #include "runtime/guard_start.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 #include <sys/sysmacros.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -14,6 +15,7 @@
 #include "mpi/launcher.hpp"
 #include "os/file.hpp"
 #include "os/helper_process.hpp"
+#include "os/process_table.hpp"
 #include "os/supervisor.hpp"
 #include "report/wording.hpp"
 
@@ -57,6 +59,13 @@ std::string read_srun_version() {
     return std::string(line.data());
   };
   return look_within(kShortLook, ask).value_or("");
+}
+
+/// It lasts as long as this process, and needs no folder.
+std::string as_file_in_memory(const std::string& text) {
+  const int file = ::memfd_create("hosts", MFD_CLOEXEC);
+  ensure(!!write_all(file, "hosts", text), "a new process can make a file in memory");
+  return fmt::format("/proc/{}/fd/{}", own_process().id.number, file);
 }
 
 /// Locking the pages into memory would not help: a network file system's client may invalidate them.
@@ -106,7 +115,8 @@ Result<Launch> prepare_daemon(const Settings& settings, const GuardSettings& gua
        .host = system.nodename,
        .environment = environment,
        .lacks_directory = [&] { return is_missing(settings.directory, settings.local_probe_timeout); },
-       .srun_version = read_srun_version});
+       .srun_version = read_srun_version,
+       .as_file = as_file_in_memory});
   if (!plan) return plan.error();
   for (const std::string& warning : plan->warnings) log.write({LogLevel::kWarn, warning});
   warn_of_code_on_the_mount(settings.directory, log);

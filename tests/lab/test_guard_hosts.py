@@ -61,6 +61,15 @@ def test_each_task_gets_the_stop_signal_once_and_its_grace_time(guard_in_slurm, 
 
 
 @IN_SLURM
+def test_each_task_of_a_cancelled_job_gets_term_once(guard_in_slurm, slurm):
+    job, _, log = guard_in_slurm("--", "srun", *SIGNAL_COUNTER)
+    job.wait_until(lambda: log().count("ready") == 4, "four tasks")
+    slurm.hub("scancel", "--me")
+    eventually(lambda: not processes_with(job, SIGNAL_COUNTER[2]), "Slurm to kill the tasks")
+    assert log().count(f"got {signal.SIGTERM:d}") == 4
+
+
+@IN_SLURM
 def test_the_tasks_end_while_guard_is_stopped(guard_in_slurm, slurm):
     job, folder, log = guard_in_slurm("--interval", 0.5, "--shutdown-grace", 1, "--", "srun", "sh", "-c",
                                       STUBBORN)

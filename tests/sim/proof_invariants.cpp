@@ -49,13 +49,11 @@ class ProofAudit {
     });
   }
 
-  /// A master that has its lease renews it before each generation, unless a heartbeat is under way already,
-  /// or its work is over.
+  /// A master that has its lease renews it before each generation, unless a heartbeat is under way already.
   [[nodiscard]] bool needs_broken_journal(const Fault& fault, const GenerationHistory& generation) const {
     const std::optional<Seconds>& granted_at = history_.ranks.at(fault.rank).lease_granted_at;
     return (fault.kind == FaultKind::kJournalFails || fault.kind == FaultKind::kJournalHangs) &&
-           generation.began_at < history_.closing_began_at.value_or(kForever) && !expected_.signalled() &&
-           granted_at && *granted_at < generation.began_at &&
+           !expected_.signalled() && granted_at && *granted_at < generation.began_at &&
            fault.at + scenario_.store_delay + expected_.slack() < generation.began_at;
   }
 

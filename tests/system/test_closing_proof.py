@@ -2,6 +2,7 @@
 
 import re
 import signal
+from pathlib import Path
 
 import pytest
 
@@ -50,6 +51,15 @@ def test_a_fault_since_the_last_proof_fails_a_campaign_that_has_run_out_of_work(
     job.wait_generation(0)
     drift.arm()
     failed_renewal(job, "not_excluded")
+
+
+def test_a_takeover_since_the_last_heartbeat_fails_a_planned_stop(launch, tmp_path):
+    graph = GraphCampaign(tmp_path, 5)
+    job = launch(*graph.command(max_idle=600), hosts=2, ranks=4)
+    graph.wait_runs(job, 5)
+    (Path(graph.output) / ".symcc/v1/start-000002").mkdir()
+    job.stop()
+    job.failure(70, "lease_lost")
 
 
 def test_a_job_that_has_made_its_generations_makes_no_more(launch, shared):

@@ -188,6 +188,16 @@ def test_ctrl_c_reaches_the_command_once_and_not_the_daemon(start, shared):
     os.close(terminal)
 
 
+def test_every_node_of_a_large_slurm_job_is_asked_for(start, shared, tmp_path):
+    (tmp_path / "srun").write_text(f'#!/bin/sh\necho "$@" >>{tmp_path}/calls\nexit 1\n')
+    (tmp_path / "srun").chmod(0o755)
+    job = start(BINARY, "guard", shared, "--", "true", env={
+        "PATH": f"{tmp_path}:{os.environ['PATH']}", "SLURM_JOB_ID": 1, "SLURMD_NODENAME": "127.0.1.1",
+        "SLURM_JOB_NODELIST": "127.0.[1-16].[0-255]"})
+    assert job.wait() == 65
+    assert "--nodes=4096" in (tmp_path / "calls").read_text()
+
+
 def test_a_metrics_file_that_hangs_fails_the_start(guard, tmp_path):
     os.mkfifo(tmp_path / "unread")
     job = guard("echo ran", "--metrics", tmp_path / "unread", "--probe-timeout", 0.2)

@@ -85,8 +85,14 @@ def test_an_orphan_that_has_cleared_its_environment_is_ended(guard, tmp_path):
                10)
 
 
-def test_an_orphan_that_still_writes_the_output_may_finish(guard, tmp_path):
-    job = guard(["bash", "-c", "exec > >(sleep 1; cat >output); echo result"])
+@pytest.mark.parametrize("ending", [
+    "echo result", "trap 'echo result; exit 0' TERM; touch ready; while :; do sleep 0.1; done",
+], ids=["by itself", "after TERM"])
+def test_an_orphan_that_still_writes_the_output_may_finish(guard, tmp_path, ending):
+    job = guard(["bash", "-c", f"exec > >(cat >buffer; sleep 1; cp buffer output); {ending}"])
+    if "TERM" in ending:
+        job.wait_until((tmp_path / "ready").exists, "the command")
+        job.signal(signal.SIGTERM)
     assert job.wait() == 0 and "has left processes" not in job.stderr
     assert (tmp_path / "output").read_text() == "result\n"
 

@@ -29,8 +29,14 @@ Environment with(const Environment& environment, const std::string& entry) {
   return changed;
 }
 
+/// In the place of a host file's path: its lines, joined by commas.
+std::string listed(std::string lines) {
+  std::ranges::replace(lines, '\n', ',');
+  return lines.substr(0, lines.size() - 1);
+}
+
 Site site_on(const std::string& host, const Environment& environment, const std::string& version = "") {
-  return {"/bin/self", host, environment, [] { return false; }, [version] { return version; }};
+  return {"/bin/self", host, environment, [] { return false; }, [version] { return version; }, listed};
 }
 
 Launch launch_at(const Site& site, const GuardSettings& guard = {}) {
@@ -42,7 +48,7 @@ std::string word_after(const Words& words, const std::string& flag) {
   return found == words.end() ? "" : *std::next(found);
 }
 
-std::string hosts_at(const Site& site) { return word_after(launch_at(site).arguments, "-hosts"); }
+std::string hosts_at(const Site& site) { return word_after(launch_at(site).arguments, "-f"); }
 
 /// What runs when Hydra calls its srun, one line for each command, without the shell's script.
 Words proxies_at(const Site& site) {
@@ -108,7 +114,7 @@ TEST_CASE("the user's choice of hosts, and the site's way to reach them, stand")
   CHECK(launch_at(site_on("login", kThreeGroups), {.launcher = {"mine"}}).arguments.at(1) == "/bin/self");
   CHECK(hosts_at(site_on("login", with(kPlainJob, "HYDRA_HOST_FILE=hosts"))).empty());
   const Words by_ssh = launch_at(site_on("login", with(kPlainJob, "HYDRA_LAUNCHER=ssh"))).arguments;
-  CHECK(word_after(by_ssh, "-hosts") == "login,n1,n2");
+  CHECK(word_after(by_ssh, "-f") == "login,n1,n2");
   CHECK(word_after(by_ssh, "-launcher").empty());
   const Environment wrapped =
       with(with(kPlainJob, "HYDRA_LAUNCHER_EXEC=wrapper"), "HYDRA_LAUNCHER_EXTRA_ARGS=--external-launcher");
