@@ -44,6 +44,14 @@ class GuaranteeAudit {
     return !fault.other_way && !expected_.any_fault({FaultKind::kMandatoryLocks});
   }
 
+  /// A client that trusts a missed lookup has none to trust if its lookups fail.
+  [[nodiscard]] bool masked(const Fault& fault) const {
+    return fault.kind == FaultKind::kBrokenGuarantee && fault.guarantee == Guarantee::kExclusiveCreate &&
+           std::ranges::any_of(scenario_.faults, [](const Fault& other) {
+             return other.kind == FaultKind::kCallFails && other.call == SystemCall::kStat;
+           });
+  }
+
   [[nodiscard]] bool only_guarantees_are_broken() const {
     return std::ranges::none_of(scenario_.faults, [](const Fault& fault) {
       return (fault.kind > FaultKind::kBrokenGuarantee && fault.kind < FaultKind::kSignalled) ||
@@ -59,7 +67,7 @@ class GuaranteeAudit {
       for (const Fault& fault : scenario_.faults) {
         broken = broken || fault.breaks(claim);
         const bool race_left_out = began_at > Seconds{0} && fault.only_a_race_shows();
-        if (fault.at <= began_at && !race_left_out && voids(fault, claim) &&
+        if (fault.at <= began_at && !race_left_out && !masked(fault) && voids(fault, claim) &&
             assessment.outcome == Outcome::kHolds)
           world_.require(false, "a broken guarantee never holds: " + describe(fault));
       }

@@ -82,9 +82,15 @@ class GuardAudit {
   }
 
   void signals_arrive_once() {
+    // A suspension in mid-cancellation keeps the witnesses from reporting in time.
+    const Fault* suspension = scenario_.find(FaultKind::kSuspended);
+    const auto torn = [&](const Fault& fault) {
+      return suspension != nullptr &&
+             std::chrono::abs(suspension->at - fault.at) < fault.length + scenario_.suspension_skew;
+    };
     const auto alone = std::ranges::count_if(scenario_.faults, [&](const Fault& fault) {
       return fault.kind == FaultKind::kGuardSignalled ||
-             (fault.kind == FaultKind::kCancelled && fault.at < guard_.command_started_at);
+             (fault.kind == FaultKind::kCancelled && (fault.at < guard_.command_started_at || torn(fault)));
     });
     world_.require(guard_.signals_relayed <= alone, "guard passes on no signal that the command has had");
     const Fault* signal = scenario_.find(FaultKind::kGuardSignalled);
