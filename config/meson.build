@@ -1,7 +1,9 @@
 data = get_option('datadir') / meson.project_name()
 install_data(
   'symcc-audit-v1.schema.json',
+  'symcc-campaign-v1.schema.json',
   'symcc-cluster-lock-renewal-metrics-v2.schema.json',
+  'symcc-finding-v1.schema.json',
   'symcc-guarantees-v1.schema.json',
   'symcc-progress-v1.schema.json',
   'symcc-qualification-v1.schema.json',

@@ -5,6 +5,7 @@
 #     symcc-mpid status campaign-JOBID.jsonl
 #
 # It ends for good when it runs out of work, reaches a limit, fails or is cancelled, or after MAX_STARTS starts.
+# While DIR is in use, it tries again for LOCK_WAIT seconds.
 #SBATCH --job-name=campaign
 #SBATCH --nodes=2
 #SBATCH --ntasks-per-node=4
@@ -31,12 +32,22 @@ required=cross-host,${required/none/}
 cancelled=false
 trap 'cancelled=true' TERM
 
-"${launcher[@]}" symcc-mpid run --require "$required" --metrics "$metrics" "$@"
-status=$?
-
 # The verdict tells why the job stopped, which the exit status does not.
+verdict_has() { symcc-mpid status --json "$metrics" | grep -qE "$1"; }
+
+# After SIGKILL or a node's death, the file system keeps the dead job's lock for a while.
+while true; do
+  "${launcher[@]}" symcc-mpid run --require "$required" --metrics "$metrics" "$@"
+  status=$?
+  if ((status != 65 || SECONDS >= ${LOCK_WAIT:-360})) || ! verdict_has '"category":"in_use"'; then break; fi
+  $cancelled || sleep 10
+  if $cancelled; then break; fi
+done
+
 if ! $cancelled && ((${SLURM_RESTART_COUNT:-0} + 1 < ${MAX_STARTS:-10})) &&
-  symcc-mpid status --json "$metrics" | grep -qE '"stop_reason":"(signal|wall_timeout)"'; then
-  scontrol requeue "$SLURM_JOB_ID"
+  verdict_has '"stop_reason":"(signal|wall_timeout)"'; then
+  # The job id of an array's last task is that of the whole array.
+  task=${SLURM_ARRAY_JOB_ID:+${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID}
+  scontrol requeue "${task:-$SLURM_JOB_ID}"
 fi
 exit "$status"

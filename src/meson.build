@@ -10,17 +10,17 @@ layers = [
     'scratch_names', 'task', 'topology', 'trial',
   ]],
   ['campaign', ['base'], [], [
-    'commit_tracker', 'coordinator', 'dispatcher', 'journal_format', 'master', 'outputs', 'ownership', 'peer_waits',
-    'quiescence', 'recovery', 'run', 'shard', 'store', 'target',
+    'commit_tracker', 'coordinator', 'courier', 'diagnosis', 'dispatcher', 'history', 'journal_format', 'master',
+    'outputs', 'ownership', 'peer_waits', 'quiescence', 'recovery', 'run', 'shard', 'store', 'target', 'vetting',
   ]],
   ['job', ['proof', 'campaign'], [], [
     'cleanup', 'closing', 'command_lease', 'exit_cause', 'guard_liaison', 'messages', 'observer', 'rank_core',
     'rank_tree', 'roles', 'root', 'workload',
   ]],
-  ['report', ['proof'], [json], [
+  ['report', ['proof', 'campaign'], [json], [
     'audit_json', 'audit_text', 'findings', 'guarantee_cures', 'guarantee_table', 'json_parts', 'lock_cures', 'situation',
     'hints', 'job_state', 'lock_table', 'suspect_host', 'record_json', 'record_stream', 'reporter', 'schedule_view',
-    'guard_news', 'start_summary', 'status_export', 'status_text', 'wording',
+    'guard_news', 'start_summary', 'status_export', 'status_text', 'wording', 'campaign_view', 'finding_json',
   ]],
   ['guard', ['job', 'report'], [], [
     'allocation', 'command_processes', 'core', 'daemon', 'launch', 'mapped_files', 'outcome', 'signal_relay', 'warden',
@@ -32,14 +32,16 @@ layers = [
   ['lockfs', ['os', 'proof'], [], [
     'fork_server', 'lock_process', 'mount_table', 'placement', 'probe', 'scratch_disk', 'shared_mapping', 'sweep',
   ]],
-  ['store', ['os', 'job'], [], ['corpus', 'folder_store', 'journal', 'seeds', 'state_folder', 'workspace']],
+  ['store', ['os', 'job', 'report'], [], [
+    'campaign_reader', 'corpus', 'folder_store', 'journal', 'seeds', 'state_folder', 'workspace',
+  ]],
   ['mpi', ['os', 'job'], [], ['bootstrap', 'launcher', 'launcher_link', 'library_defaults', 'transport', 'version']],
   ['runtime', ['mpi', 'lockfs', 'store', 'guard'], [spdlog], [
     'daemon_process', 'disk_workers', 'guard_loop', 'guard_start', 'inbox', 'log', 'rank_loop', 'rank_main', 'recorder',
     'runner', 'store_workers', 'warden_link', 'warden_loop',
   ]],
   # Only main.cpp uses runtime, so the tests of cli and the reference pages build without the daemon.
-  ['cli', ['report', 'os'], [spdlog], [
+  ['cli', ['report', 'os', 'store'], [spdlog], [
     'arguments', 'command_line', 'console', 'help', 'schedule', 'settings_table', 'status', 'value_readers', 'values',
   ]],
 ]

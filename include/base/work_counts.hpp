@@ -15,6 +15,12 @@ struct WorkCounts {
   std::uint64_t hangs = 0;
   std::uint64_t set_aside = 0;
   std::uint64_t busy_workers = 0;
+  std::uint64_t engine_crashes = 0;
+  std::uint64_t slow_solves = 0;
+  std::uint64_t not_repeated = 0;
+  std::uint64_t retired_workers = 0;
+  std::uint64_t done_for_others =
+      0;  ///< Inputs that were handed over, which their owners still count as queued.
 
   WorkCounts& operator+=(const WorkCounts& other) {
     runs += other.runs;
@@ -25,10 +31,18 @@ struct WorkCounts {
     hangs += other.hangs;
     set_aside += other.set_aside;
     busy_workers += other.busy_workers;
+    engine_crashes += other.engine_crashes;
+    slow_solves += other.slow_solves;
+    not_repeated += other.not_repeated;
+    retired_workers += other.retired_workers;
+    done_for_others += other.done_for_others;
     return *this;
   }
   bool operator==(const WorkCounts&) const = default;
-  auto fields() { return std::tie(runs, generated, corpus, queued, crashes, hangs, set_aside, busy_workers); }
+  auto fields() {
+    return std::tie(runs, generated, corpus, queued, crashes, hangs, set_aside, busy_workers, engine_crashes,
+                    slow_solves, not_repeated, retired_workers, done_for_others);
+  }
 };
 
 }  // namespace mpid

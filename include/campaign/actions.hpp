@@ -17,13 +17,19 @@ struct Received {
 
 // Requests to the store, each with the event that answers it. An Error may answer any of them.
 
-/// The root takes the job lock and a fence, and reads the state. Any number of Inventory events answer, and
-/// then one Recovered.
+/// The root takes the job lock and a fence, and reads the state. Any number of Recovering and Inventory
+/// events answer, and then one Recovered.
 struct Recover {};
+struct Recovering {
+  std::string_view what;  ///< "runs read"
+  std::uint64_t count = 0;
+};
 struct Recovered {
   Fence fence = 0;
-  WorkCounts history{};       ///< What all journals add up to.
-  bool target_known = false;  ///< An earlier start journalled runs of this very target.
+  WorkCounts history{};               ///< What all journals add up to.
+  std::vector<Digest> controls{};     ///< Inputs on which the target has worked.
+  std::optional<Digest> writes_on{};  ///< One on which it has at least written an output.
+  std::uint64_t again = 0;            ///< How many findings are queued again, because a limit is wider.
 };
 
 /// Opens the corpus and makes this master's journal.
@@ -38,13 +44,12 @@ struct FenceSeen {
   Fence highest = 0;
 };
 
-/// Makes inputs durable. Several batches may be under way at once.
+/// Makes inputs durable in the corpus. Several batches may be under way at once.
 struct Publish {
-  Bucket bucket = Bucket::kCorpus;
   std::vector<Input> inputs;
+  std::vector<Descent> descents{};  ///< Of those that are no seeds.
 };
 struct Published {
-  Bucket bucket = Bucket::kCorpus;
   std::vector<Digest> hashes;
 };
 
@@ -53,10 +58,17 @@ struct Load {
   std::vector<Digest> hashes;
 };
 struct Loaded {
-  std::vector<Input> inputs;
-  std::vector<Digest> unusable;  ///< Gone, altered or too large.
-  std::vector<std::string> warnings;
+  std::vector<std::optional<std::string>>
+      contents;  ///< None for one that is unreadable, altered or too large.
+  std::vector<std::string> warnings{};
 };
+
+/// Makes the record of each finding durable, and then the copy of its input in its bucket.
+struct FileFindings {
+  std::vector<Finding> findings;
+  std::vector<Queued> withdrawn;  ///< Their copies in `filed_in` are removed.
+};
+struct Filed {};
 
 /// Appends to the journal, and syncs it.
 struct Append {
@@ -73,7 +85,7 @@ struct SeedsFound {
   std::vector<std::string> warnings;
 };
 
-using StoreRequest = std::variant<Recover, Join, Heartbeat, Publish, Load, Append, ScanSeeds>;
+using StoreRequest = std::variant<Recover, Join, Heartbeat, Publish, Load, FileFindings, Append, ScanSeeds>;
 
 /// A generation of the proof is about to begin, so the master starts a heartbeat.
 struct RenewLease {};
@@ -86,7 +98,7 @@ struct WindDown {
 using Action = std::variant<Send, StoreRequest, StopRequest, LogLine>;
 using Actions = std::vector<Action>;
 
-using Event = std::variant<Tick, Received, Inventory, Recovered, Joined, FenceSeen, Published, Loaded,
-                           Appended, SeedsFound, RenewLease, WindDown, Error>;
+using Event = std::variant<Tick, Received, Recovering, Inventory, Recovered, Joined, FenceSeen, Published,
+                           Loaded, Filed, Appended, SeedsFound, RenewLease, WindDown, Error>;
 
 }  // namespace mpid::campaign

@@ -10,11 +10,20 @@
 
 namespace mpid {
 
+/// In bytes of inputs. Users cannot change these, but the simulator makes them tiny.
+struct TransferLimits {
+  std::uint64_t large_bytes = 64U << 10U;  ///< A message with less goes at once.
+  std::uint64_t piece_bytes = 4U << 20U;
+  std::uint64_t room_bytes = 32U << 20U;  ///< For a master's workers, and as much for other masters.
+
+  auto fields() { return std::tie(large_bytes, piece_bytes, room_bytes); }
+};
+
 /// What `run` adds to a job's settings. Folders are absolute, since ranks need not share a working directory.
 struct CampaignSettings {
   std::vector<std::string> target{};  ///< The program and its arguments, as typed.
   std::string working_directory{};    ///< Rank 0's.
-  std::string input_directory{};
+  std::vector<std::string> input_directories{};
   std::string failed_directory{};  ///< DIR unless -f is given.
   Seconds run_timeout{};
   Seconds max_idle{};
@@ -26,11 +35,13 @@ struct CampaignSettings {
   std::uint64_t input_max_bytes = 0;
   std::uint64_t result_max_bytes = 0;
   std::uint64_t result_max_objects = 0;
+  std::string extension{};  ///< Of the input file, without the dot.
+  TransferLimits transfers{};
 
   auto fields() {
-    return std::tie(target, working_directory, input_directory, failed_directory, run_timeout, max_idle,
+    return std::tie(target, working_directory, input_directories, failed_directory, run_timeout, max_idle,
                     lease_ttl, max_runs, max_corpus, memory_limit, solver_map, input_max_bytes,
-                    result_max_bytes, result_max_objects);
+                    result_max_bytes, result_max_objects, extension, transfers);
   }
 };
 
@@ -38,6 +49,7 @@ namespace campaign {
 
 struct MasterConfig {
   Rank self = kRoot;
+  std::string host{};
   std::vector<Rank> workers{};  ///< This master's own.
   Ownership ownership{};
   CampaignSettings settings{};

@@ -1,25 +1,28 @@
-// The root's part in a campaign: it distributes the recovered corpus, enforces the limits, and decides when
-// the campaign is over.
+// The root's part in a campaign: it distributes the recovered corpus, spreads what is known about the target,
+// enforces the limits, and decides when the campaign is over.
 #pragma once
 
 #include <map>
+#include <set>
 
-#include "campaign/config.hpp"
 #include "campaign/quiescence.hpp"
 
 namespace mpid::campaign {
 
 class CampaignCoordinator {
  public:
-  explicit CampaignCoordinator(const MasterConfig& config)
-      : config_(config), vote_(config.ownership.masters()) {}
+  explicit CampaignCoordinator(const MasterConfig& config);
 
-  void distribute(const Inventory& inventory, Actions& out) const;
+  void distribute(const Inventory& inventory, Instant now, Actions& out);
+  void report(const Recovering& progress, Instant now, Actions& out);
   void begin(const Recovered& recovered, Actions& out);
   void grant(Rank to, const AskRuns& ask, Actions& out);
   void receive(Rank from, const MasterStatus& status, Instant now, Actions& out);
   void advance(Instant now, Actions& out);
   [[nodiscard]] Instant next_tick() const { return over_ ? kNever : vote_.next_proposal(idle_time()); }
+
+  /// The master that is to run the inputs which `unfit` gives up. None if no worker is left anywhere.
+  std::optional<Rank> successor_of(Rank unfit);
 
   void cancel_vote(Instant now) { vote_.cancel(now); }
   [[nodiscard]] bool vote_open() const { return !over_ && vote_.open(); }
@@ -29,7 +32,11 @@ class CampaignCoordinator {
  private:
   [[nodiscard]] Seconds idle_time() const;
   [[nodiscard]] StopRequest stop_request() const;
-  void confirm_target(Actions& out);
+  void learn(Rank from, const TargetHealth& health, Actions& out);
+  /// All masters are idle, and some hold runs that nothing vouches for. Returns false if no way is left.
+  bool look_for_a_control(Actions& out);
+  void tell_all(const Message& message, Actions& out) const;
+  void stop(StopRequest request, Actions& out);
 
   const MasterConfig& config_;
   Quiescence vote_;
@@ -37,10 +44,23 @@ class CampaignCoordinator {
   std::uint64_t corpus_ = 0;
   std::optional<std::uint64_t> runs_left_;
   bool out_of_runs_ = false;
-  bool resumed_ = false;
-  bool target_confirmed_ = false;
-  std::string no_output_reason_;
   bool over_ = false;
+
+  std::optional<Instant> next_report_at_;
+  std::uint64_t listed_ = 0;
+  std::uint64_t queued_ = 0;
+  bool resumed_ = false;
+
+  std::set<Rank> fit_;  ///< The masters that may still have a worker that is not retired.
+  Rank last_successor_ = kRoot;
+  std::optional<Error> first_fault_;
+  std::set<Rank> unfit_;  ///< Those that have said why they have none.
+  std::size_t masters_with_workers_;
+  std::map<Rank, TargetHealth> unproven_;
+  std::optional<Digest> writes_on_;
+  bool works_ = false;
+  bool candidates_tried_ = false;
+  bool lenient_ = false;
 };
 
 }  // namespace mpid::campaign

@@ -1,48 +1,68 @@
 // Keeps a master's workers supplied: it reads inputs ahead, and hands each to the worker with least to do.
+//
+// Controls go first, then seeds, and then all other inputs. Each of the three has its own limits, so none
+// waits for room that another takes up.
 #pragma once
 
 #include <deque>
 #include <map>
 
-#include "campaign/config.hpp"
 #include "campaign/shard.hpp"
+#include "campaign/vetting.hpp"
 
 namespace mpid::campaign {
 
 class Dispatcher {
  public:
-  Dispatcher(const MasterConfig& config, Shard& shard);
+  /// All three must outlive it.
+  Dispatcher(const MasterConfig& config, Shard& shard, Vetting& vetting);
 
-  void dispatch(Actions& out);
-  void loaded(Loaded batch);
+  void dispatch(Instant now, Actions& out);
+  /// Returns the inputs that could not be read.
+  std::vector<Digest> loaded(Loaded batch);
   void granted(const GrantRuns& grant);
-  void reported(Rank worker, const Digest& input);
-  /// Queues the input again. The worker is stopping, so it gets no more inputs.
-  void returned(Rank worker, const Digest& input);
+  /// A worker has answered for an input that is no control. Returns the input as it was queued.
+  Queued answered(Rank worker, const Digest& input);
+  /// For inputs whose runs do not count, and so are not charged to the limit on runs.
+  void requeue(const std::vector<Queued>& inputs);
+
+  /// Once no worker is left: gives up the next few inputs, if there are any.
+  std::optional<HandOver> surrender();
+  void adopt(const HandOver& part);
 
   [[nodiscard]] bool assigned(Rank worker, const Digest& input) const;
   [[nodiscard]] bool asked_for(const GrantRuns& grant) const { return asked_ > 0 && grant.count <= asked_; }
   [[nodiscard]] std::size_t busy_workers() const;
   /// Whether the limit on runs is used up while inputs still wait.
   [[nodiscard]] bool out_of_runs() const { return refused_ && permits_ == 0; }
+  /// Nothing runs, and nothing can be started.
   [[nodiscard]] bool idle() const;
 
  private:
-  struct WorkerQueue {
-    std::vector<Digest> assigned;
-    bool retired = false;
+  struct Task {
+    Queued queued;
+    std::optional<Rank> control_for{};
+    std::string content{};
   };
 
-  void hand_out(Actions& out);
+  void hand_out(bool urgent, Actions& out);
+  void order_controls(Instant now);
   void read_ahead(Actions& out);
+  [[nodiscard]] std::size_t ready() const { return ready_[0].size() + ready_[1].size(); }
+  [[nodiscard]] std::size_t backlog() const;
+  [[nodiscard]] bool may_run() const { return !limited_ || permits_ > 0; }
 
   Shard& shard_;
-  std::map<Rank, WorkerQueue> workers_;
-  std::vector<Digest> loading_;
-  std::deque<Input> ready_;
-  std::size_t ready_bytes_ = 0;
+  Vetting& vetting_;
+  std::map<Rank, std::vector<Queued>> assigned_;  ///< By worker.
+  std::deque<Task> unread_controls_;
+  std::deque<Task> loading_;
+  std::vector<Task> ready_controls_;
+  std::array<std::deque<Task>, 2> ready_;  ///< By `urgent`.
+  std::array<std::size_t, 2> ready_bytes_{};
 
-  std::uint64_t permits_;  ///< Runs that may be handed out without asking the root.
+  bool limited_;
+  std::uint64_t permits_ = 0;  ///< Under a limit: the runs that may be handed out without asking the root.
   std::uint64_t asked_ = 0;
   bool refused_ = false;
 };

@@ -5,7 +5,6 @@
 #include <string_view>
 #include <vector>
 
-#include "base/work_counts.hpp"
 #include "campaign/values.hpp"
 
 namespace mpid::campaign {
@@ -20,7 +19,5 @@ std::string encode_records(const std::vector<DoneRecord>& records);
 
 /// Leaves out a torn tail and damaged records: the worst that follows is that their inputs run again.
 std::vector<DoneRecord> decode_records(std::string_view bytes);
-
-void count_run(const DoneRecord& record, WorkCounts& counts);
 
 }  // namespace mpid::campaign

@@ -5,10 +5,11 @@
 
 #include "campaign/commit_tracker.hpp"
 #include "campaign/coordinator.hpp"
+#include "campaign/courier.hpp"
 #include "campaign/dispatcher.hpp"
 #include "campaign/lease.hpp"
 #include "campaign/peer_waits.hpp"
-#include "campaign/shard.hpp"
+#include "campaign/seed_schedule.hpp"
 
 namespace mpid::campaign {
 
@@ -34,7 +35,11 @@ class Master {
   void apply(Event event, Instant now, Actions& out);
   [[nodiscard]] bool expects(Rank from, const Message& message) const;
   void receive(Rank from, Message message, Instant now, Actions& out);
-  void take_report(Rank worker, RunReport report, Actions& out);
+  void take_report(Rank worker, RunReport report, Instant now, Actions& out);
+  void take_back(Rank worker, const Returned& returned, Actions& out);
+  void carry_out(Vetting::Ruling ruling, Actions& out);
+  void take_hand_over(Rank from, HandOver part, Actions& out);
+  void take_loaded(Loaded batch, Actions& out);
   void take_seeds(SeedsFound found, Instant now, Actions& out);
   void halt();
   void fail(Error error, Actions& out);
@@ -42,11 +47,15 @@ class Master {
 
   /// Starts whatever the state now allows.
   void advance(Instant now, Actions& out);
+  void make_room();
+  void hand_over_queue(Actions& out);
   void send_storing_notices(Instant now, Actions& out);
   void begin_heartbeat(Actions& out);
   void send_status(Instant now, Actions& out);
 
   [[nodiscard]] bool stopping() const { return give_up_at_ != kNever; }
+  [[nodiscard]] bool dispatching() const;
+  [[nodiscard]] bool work_open() const;
   [[nodiscard]] bool idle() const;
   [[nodiscard]] bool status_changed() const;
   [[nodiscard]] Instant next_scan() const;
@@ -54,11 +63,14 @@ class Master {
   [[nodiscard]] Instant peer_deadline() const { return stopping() ? kNever : waits_.next_deadline(); }
 
   MasterConfig config_;
-  Shard shard_;
-  Dispatcher dispatcher_{config_, shard_};
+  Shard shard_{config_.self};
+  Vetting vetting_{config_};
+  Dispatcher dispatcher_{config_, shard_, vetting_};
   CommitTracker commits_{config_};
   Lease lease_{config_.settings.lease_ttl};
   PeerWaits waits_{config_};
+  Courier courier_{config_.settings.transfers};
+  SeedSchedule seeds_{config_.settings.max_idle};  ///< Only the root starts it.
   std::optional<CampaignCoordinator> coordinator_;
 
   Now now_;  // Of the last event.
@@ -66,13 +78,8 @@ class Master {
   std::optional<Fence> fence_;
   std::vector<std::pair<Rank, Offer>> early_offers_;
   WorkCounts base_counts_;  ///< What this start's journal does not show: earlier starts, and unusable files.
-  std::uint64_t findings_ = 0;
   std::uint64_t dropped_ = 0;
   Instant storing_notice_at_ = kNever;
-
-  Instant scan_at_ = kNever;  ///< kNever during a scan, and on every master but the root.
-  Instant scan_began_{};
-  bool seeds_pending_ = false;  ///< The first scan, or one that has found a seed, is not at its end.
 
   std::optional<Instant> idle_since_;
   std::uint64_t busy_periods_ = 0;  ///< How often this master has gone from idle to busy.

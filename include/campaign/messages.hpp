@@ -4,42 +4,48 @@
 #include <optional>
 #include <variant>
 
+#include "base/ending.hpp"
 #include "base/time.hpp"
-#include "campaign/values.hpp"
+#include "campaign/finding.hpp"
 
 namespace mpid::campaign {
 
 /// Master to worker. A RunReport or a Returned answers it.
 struct Assign {
   Input input{};
+  bool urgent = false;   ///< It goes before the inputs that wait at the worker.
+  bool control = false;  ///< The run only tests the target: its outputs are not wanted.
 
-  auto fields() { return std::tie(input); }
+  auto fields() { return std::tie(input, urgent, control); }
 };
 
 struct RunReport {
-  Input input{};  ///< Without its content, unless it must be stored in another bucket.
-  RunEnd end = RunEnd::kExited;
+  Digest input{};
+  bool control = false;
   std::vector<Input> outputs{};
-  bool wrote = false;    ///< The target left something in its output folder, usable or not.
-  std::string reason{};  ///< Why the input is set aside, or else the likely reason why nothing was written.
+  TargetEvidence evidence = TargetEvidence::kNone;
+  std::optional<Symptom> symptom{};
+  std::string reason{};  ///< What may be wrong with the target, unless the run shows that it works.
 
-  auto fields() { return std::tie(input, end, outputs, wrote, reason); }
+  auto fields() { return std::tie(input, control, outputs, evidence, symptom, reason); }
 };
 
-/// The worker is stopping, and has not finished this input.
+/// The worker has not finished this input.
 struct Returned {
   Digest input{};
+  bool control = false;
+  std::optional<Error> fault{};  ///< Why the target cannot start. None if the worker is stopping.
 
-  auto fields() { return std::tie(input); }
+  auto fields() { return std::tie(input, control, fault); }
 };
 
 /// A master to the owner of these inputs. Stored answers it, once every one of them is durable.
 struct Offer {
   std::uint64_t ticket = 0;
-  Bucket bucket = Bucket::kCorpus;
+  std::optional<Digest> parent{};  ///< None for seeds.
   std::vector<Input> inputs{};
 
-  auto fields() { return std::tie(ticket, bucket, inputs); }
+  auto fields() { return std::tie(ticket, parent, inputs); }
 };
 
 struct Stored {
@@ -51,14 +57,15 @@ struct Stored {
 /// An owner that is slow, to a master that waits for it: these offers have arrived, and Stored will follow.
 struct StillStoring {
   std::vector<std::uint64_t> tickets{};
+  bool full = false;  ///< The offers that have not arrived wait for room.
 
-  auto fields() { return std::tie(tickets); }
+  auto fields() { return std::tie(tickets, full); }
 };
 
 /// Root to owner: a part of the corpus that earlier starts left.
 struct Inventory {
   std::vector<Digest> done{};
-  std::vector<Digest> queued{};
+  std::vector<Queued> queued{};
 
   auto fields() { return std::tie(done, queued); }
 };
@@ -70,8 +77,29 @@ struct BeginCampaign {
   auto fields() { return std::tie(fence); }
 };
 
-/// Root to every master: the target is known to write outputs, so a run without any counts as done.
-struct TargetConfirmed {};
+/// Root to masters: inputs with which to test the target.
+struct Controls {
+  enum class Kind : std::uint8_t {
+    kProven,     ///< The target has worked on them, so a worker on which it does not is unfit.
+    kCandidate,  ///< They proved nothing on another host. Try each once.
+    kLenient,    ///< No run has done more than write outputs, so from now on that is enough.
+  };
+  friend constexpr Kind last_of(Kind /*unused*/) { return Kind::kLenient; }
+
+  Kind kind = Kind::kProven;
+  std::vector<Digest> inputs{};
+
+  auto fields() { return std::tie(kind, inputs); }
+};
+
+/// A master without a fit worker to the root, and the root to one that has some. Stored answers it at once.
+struct HandOver {
+  std::uint64_t ticket = 0;
+  std::vector<Queued> inputs{};
+  std::uint64_t permits = 0;  ///< Runs that the root has granted for them.
+
+  auto fields() { return std::tie(ticket, inputs, permits); }
+};
 
 /// Under a limit on runs, a master asks the root before it hands inputs out.
 struct AskRuns {
@@ -94,6 +122,17 @@ struct Poll {
   auto fields() { return std::tie(id); }
 };
 
+/// What a master knows about the target on its host.
+struct TargetHealth {
+  std::optional<Digest> works_on{};
+  std::optional<Digest> writes_on{};
+  std::vector<Digest> unproven{};  ///< Some of the runs that are held while there is no control.
+  std::string reason{};            ///< Why those may have failed.
+  std::optional<Error> unfit{};    ///< Why the last of its workers was retired.
+
+  auto fields() { return std::tie(works_on, writes_on, unproven, reason, unfit); }
+};
+
 /// Master to root, in answer to a Poll or when something changes that the root waits for.
 struct MasterStatus {
   std::optional<std::uint64_t> poll{};
@@ -101,15 +140,27 @@ struct MasterStatus {
   std::uint64_t busy_periods = 0;  ///< How often it has gone from idle to busy.
   std::uint64_t corpus = 0;
   bool out_of_runs = false;  ///< The limit on runs is used up, and it still has inputs.
-  bool target_confirmed = false;
-  std::string reason{};  ///< Why a run wrote nothing. Empty once the target is confirmed.
+  TargetHealth target{};
 
-  auto fields() {
-    return std::tie(poll, idle_for, busy_periods, corpus, out_of_runs, target_confirmed, reason);
-  }
+  auto fields() { return std::tie(poll, idle_for, busy_periods, corpus, out_of_runs, target); }
 };
 
-using Message = std::variant<Assign, RunReport, Returned, Offer, Stored, Inventory, BeginCampaign,
-                             TargetConfirmed, AskRuns, GrantRuns, Poll, MasterStatus, StillStoring>;
+// A Courier announces a large message, and its receiver then pulls one piece after another.
+
+struct Announce {
+  std::uint64_t bytes = 0;
+
+  auto fields() { return std::tie(bytes); }
+};
+struct Pull {};
+struct Piece {
+  std::string bytes{};
+
+  auto fields() { return std::tie(bytes); }
+};
+
+using Message =
+    std::variant<Assign, RunReport, Returned, Offer, Stored, Inventory, BeginCampaign, Controls, AskRuns,
+                 GrantRuns, Poll, MasterStatus, StillStoring, HandOver, Announce, Pull, Piece>;
 
 }  // namespace mpid::campaign

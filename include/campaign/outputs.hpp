@@ -41,8 +41,8 @@ struct RunOutputs {
   }
 };
 
-/// A target that died of a signal may have left its newest file half written, so that one is dropped.
-RunOutputs select_outputs(const std::vector<OutputEntry>& entries, const CampaignSettings& limits,
-                          bool signalled);
+/// The newest file of a target that was killed may be torn. It is kept all the same: more often it is whole,
+/// and the very one that gets past a crash.
+RunOutputs select_outputs(const std::vector<OutputEntry>& entries, const CampaignSettings& limits);
 
 }  // namespace mpid::campaign

@@ -34,7 +34,7 @@ class Ownership {
   [[nodiscard]] Rank owner(const Digest& hash) const;
   [[nodiscard]] bool is_master(Rank rank) const;
   /// In the order of their ranks. It builds the list, so only the root should ask.
-  [[nodiscard]] std::vector<Rank> masters() const;
+  [[nodiscard]] std::vector<Rank> masters(std::uint32_t least_workers = 0) const;
 
  private:
   std::vector<MasterSeries> series_;

@@ -19,7 +19,7 @@ class PeerWaits {
   /// `config` must outlive it.
   explicit PeerWaits(const MasterConfig& config) : config_(config) {}
 
-  /// Give it every message to or from another rank.
+  /// Give it every message to or from another rank, both whole and as a Courier sends it.
   void sent(const Send& send, Instant now);
   void received(Rank from, const Message& message, Instant now);
 
@@ -45,11 +45,14 @@ class PeerWaits {
   void begin(const Wait& wait, Instant now);
   /// Returns whether it was open.
   bool end(const Wait& wait);
+  /// For a sign that the owner is working through our offers.
+  void extend_offers(Rank owner, Instant now);
 
   const MasterConfig& config_;
   std::map<Wait, Instant> deadlines_;
   std::set<std::pair<Instant, Wait>> by_time_;
   std::map<Rank, std::size_t> inputs_at_worker_;
+  std::set<Rank> awaiting_room_;  ///< Until its report is pulled, it is the worker that waits.
 };
 
 }  // namespace mpid::campaign

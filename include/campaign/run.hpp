@@ -1,11 +1,13 @@
 // A worker's core for one input: it has the target run under its limits, and judges how the run ended.
 //
-// A target that dies of a signal is run once more without symbolic input, to tell a crash of the program from
-// one of the engine.
+// A target that dies or runs out of time is run again without the solver, to tell a fault of the program from
+// one of the engine. If it died only with the solver, a third run shows whether that repeats.
 #pragma once
 
-#include "base/process.hpp"
+#include <deque>
+
 #include "campaign/actions.hpp"
+#include "campaign/diagnosis.hpp"
 #include "campaign/outputs.hpp"
 #include "campaign/target.hpp"
 
@@ -13,10 +15,10 @@ namespace mpid::campaign {
 
 // Each action that has an answer gets it before any other event. An IoError may answer instead.
 
-/// Makes a fresh output folder and starts the target. Launched answers, and later a ProcessExit.
+/// Cleans the worker's folder and starts the target. Launched answers, and later a ProcessExit.
 struct LaunchTarget {
   std::string_view input;
-  bool symbolic = true;
+  Solver solver = Solver::kWithMap;
 };
 struct Launched {};
 struct KillTarget {};
@@ -31,7 +33,7 @@ using OutputsRead = std::vector<Io<std::string>>;
 /// Removes the outputs and the solver's map.
 struct ResetSolver {};
 
-/// The last action: a RunReport or a Returned for the master, or the reason why this worker cannot go on.
+/// The last action: a RunReport or a Returned for the master, or the reason why the job cannot go on.
 using RunResult = Result<Message>;
 
 using RunEvent = std::variant<Tick, WindDown, Launched, ProcessExit, OutputListing, OutputsRead, IoError>;
@@ -40,15 +42,22 @@ using RunActions = std::vector<RunAction>;
 
 Error local_disk_error(const IoError& error);
 
+/// Puts an assignment in its place among those that wait at a worker.
+void enqueue(std::deque<Assign>& waiting, Assign assign);
+
 class Run {
  public:
   /// `settings` must outlive it. The first Tick starts it.
-  Run(const CampaignSettings& settings, Input input) : settings_(settings), report_{std::move(input)} {}
+  Run(const CampaignSettings& settings, Assign assign)
+      : settings_(settings),
+        input_(std::move(assign.input.content)),
+        report_{assign.input.hash, assign.control} {}
 
   [[nodiscard]] RunActions handle(RunEvent event, Now now);
   [[nodiscard]] Instant next_tick() const { return std::min(deadline_, next_size_check_); }
 
  private:
+  enum class Attempt : std::uint8_t { kFirst, kWithoutSolver, kRepeat };
   enum class State : std::uint8_t {
     kNew,
     kRunning,
@@ -58,29 +67,35 @@ class Run {
   };
 
   void tick(Instant now, RunActions& out);
-  void launch(bool symbolic, RunActions& out);
+  void launch(Attempt attempt, RunActions& out);
   void kill(RunActions& out);
+  void watch(const std::vector<OutputEntry>& entries, Instant now, RunActions& out);
   void exited(ProcessExit exit, Instant now, RunActions& out);
   void judge_exit(RunActions& out);
-  void listed(const OutputListing& listing, Instant now, RunActions& out);
-  void judge_outputs(OutputsRead contents, RunActions& out);
-  void finish(RunActions& out);
+  void collect(const OutputListing& listing, RunActions& out);
+  void take_outputs(OutputsRead contents, RunActions& out);
+  void judge_first_attempt(RunActions& out);
+  void judge_replay(RunActions& out);
+  void finish(std::optional<FindingKind> kind, RunActions& out);
+  void give_back(std::optional<Error> fault, RunActions& out) const;
   void enter(State state, Instant deadline = kNever);
-  [[nodiscard]] bool died() const { return exit_.kind == ProcessExit::Kind::kSignalled && !exit_.stopped; }
 
   const CampaignSettings& settings_;
+  std::string input_;
   RunReport report_;
   State state_ = State::kNew;
   Instant deadline_ = kNever;
   Instant next_size_check_ = kNever;
-  RunOutputs outputs_;
+  bool cut_short_ = false;
+  bool wrote_ = false;
+  std::string set_aside_for_;
+  TargetEnd first_end_;
 
   // The current launch of the target.
-  bool symbolic_ = true;
-  bool timed_out_ = false;
-  bool cut_short_ = false;
-  std::string broken_limit_;
-  ProcessExit exit_;
+  Attempt attempt_ = Attempt::kFirst;
+  Instant launched_at_{};
+  TargetEnd end_;
+  RunOutputs outputs_;
 };
 
 }  // namespace mpid::campaign

@@ -2,21 +2,13 @@
 // may block for ever.
 #pragma once
 
-#include <deque>
 #include <functional>
 
 #include "base/result.hpp"
 #include "campaign/actions.hpp"
+#include "campaign/history.hpp"
 
 namespace mpid::campaign {
-
-/// What the journals of all earlier starts say.
-struct JournalHistory {
-  std::deque<Digest> done{};  ///< Sorted. A deque, because a vector would double its memory as it grows.
-  WorkCounts counts{};
-  bool target_known = false;             ///< Some of the runs were made with the target of this start.
-  std::optional<std::string> foreign{};  ///< A journal of another version. The rest is then incomplete.
-};
 
 class Store {
  public:
@@ -30,10 +22,12 @@ class Store {
   virtual Io<Done> create_state() = 0;
   /// Holds the job lock of one kind for as long as the store lives.
   virtual Io<Done> lock(LockKind kind) = 0;
-  virtual Io<JournalHistory> read_journals() = 0;
+  /// Returns the name of a journal of another version, if it meets one. `history` is then incomplete.
+  virtual Io<std::optional<std::string>> read_history(History& history) = 0;
+  virtual Io<Done> read_lineage(const std::function<void(const Descent&)>& visit) = 0;
   /// Makes the folder of a new start, whose fence is higher than all before it.
   virtual Io<Fence> acquire_fence() = 0;
-  /// Removes the half-written files of earlier starts, notes the target of this one, and makes the buckets.
+  /// Removes the half-written files of earlier starts, and makes the buckets.
   virtual Io<Done> prepare_start(Fence fence) = 0;
   /// Visits every input of the corpus, and syncs its folder, in case a writer died before doing so.
   virtual Io<Done> list_corpus(const std::function<void(const Digest&)>& visit) = 0;
@@ -47,6 +41,7 @@ class Store {
   virtual Io<Done> append(const std::vector<DoneRecord>& records) = 0;
   virtual Io<Published> publish(const Publish& batch) = 0;
   virtual Io<Loaded> load(const Load& batch) = 0;
+  virtual Io<Done> file(const FileFindings& batch) = 0;
   virtual SeedsFound scan_seeds() = 0;
 };
 
@@ -55,13 +50,15 @@ struct RecoveryConfig {
   std::string directory;
   std::vector<LockKind> locks;
   bool locks_proved = true;  ///< If not, a mount without locks is accepted, and only the fence guards DIR.
+  CampaignSettings campaign{};
 };
 
-using InventorySink = std::function<void(Inventory)>;
+/// Takes the Recovering and Inventory events.
+using RecoverySink = std::function<void(Event)>;
 
 /// Takes the folder for a new start, and gives what earlier starts left there to `sink`, a part at a time. A
 /// folder that is in use, or of another version, is not changed.
-Result<Recovered> recover(const RecoveryConfig& config, Store& store, const InventorySink& sink);
+Result<Recovered> recover(const RecoveryConfig& config, Store& store, const RecoverySink& sink);
 
 /// Carries out one master's requests.
 class StoreClient {
@@ -69,7 +66,7 @@ class StoreClient {
   StoreClient(RecoveryConfig config, Store& store) : config_(std::move(config)), store_(store) {}
 
   /// Returns the event that answers the request. It may be called by several threads at once, as Store may.
-  Event perform(const StoreRequest& request, const InventorySink& sink);
+  Event perform(const StoreRequest& request, const RecoverySink& sink);
 
  private:
   Io<FenceSeen> look_for_fences();

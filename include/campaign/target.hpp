@@ -1,4 +1,4 @@
-// SymCC's contract with an instrumented program: how to call one, and why it may have written no output.
+// SymCC's contract with an instrumented program: how to call one.
 #pragma once
 
 #include "base/process.hpp"
@@ -6,10 +6,18 @@
 
 namespace mpid::campaign {
 
+/// In an argument, it stands for the input's path.
+inline constexpr std::string_view kPlaceholder = "@@";
+/// How the name of a worker's folder begins.
+inline constexpr std::string_view kWorkspacePrefix = "symcc-worker-";
+
 /// Whether an argument has `@@`. Otherwise the input is standard input.
 bool takes_file(const std::vector<std::string>& command);
 
 std::vector<std::string> with_input(std::vector<std::string> command, const std::string& path);
+
+/// "input", or "input.png".
+std::string input_name(std::string_view extension);
 
 /// The paths of one run. Those that are empty stay unset.
 struct RunPaths {
@@ -18,31 +26,21 @@ struct RunPaths {
   std::string solver_map{};
 };
 
+enum class Solver : std::uint8_t { kWithMap, kWithoutMap, kOff };
+
 /// `inherited` with the variables of one run. A `concrete` run has no symbolic input.
 std::vector<std::string> run_environment(std::vector<std::string> inherited, const RunPaths& paths,
                                          bool concrete);
 
+/// Makes a sanitizer's report end the run with a signal, and a leak harmless. It sets no option that the user
+/// has set for any sanitizer, since they read each other's.
+std::vector<std::string> with_sanitizer_defaults(std::vector<std::string> environment);
+
 /// How to start the target on the input at `paths`, of which it uses those that the settings call for.
 Launch target_launch(const CampaignSettings& settings, RunPaths paths,
-                     const std::vector<std::string>& inherited, bool symbolic);
+                     const std::vector<std::string>& inherited, Solver solver);
 
 /// Whether a file in the output folder is a note that some forks of SymCC leave beside an output.
 bool is_hint_file(std::string_view name);
-
-/// A run that wrote nothing.
-struct SilentRun {
-  bool file_mode = false;
-  bool timed_out = false;
-  int signal = 0;
-  int status = 0;
-  std::string_view error_head{};
-  std::string_view error_tail{};
-};
-
-/// Whether the dynamic loader gave up, so that the program never saw its input.
-bool failed_to_load(const SilentRun& run);
-
-/// The likely cause and the end of the target's standard error, in one line.
-std::string explain_no_output(const SilentRun& run);
 
 }  // namespace mpid::campaign

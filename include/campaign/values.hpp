@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -31,6 +32,27 @@ inline std::size_t total_bytes(const std::vector<Input>& inputs) {
 /// A folder of inputs that are named by their hashes.
 enum class Bucket : std::uint8_t { kCorpus, kCrashes, kHangs, kSetAside };
 constexpr Bucket last_of(Bucket /*unused*/) { return Bucket::kSetAside; }
+
+/// An input that waits to run.
+struct Queued {
+  Digest input{};
+  std::optional<Digest> parent{};
+  Bucket filed_in = Bucket::kCorpus;  ///< Where an earlier run under narrower limits has put a copy.
+  bool urgent = false;                ///< It is a new seed, and runs next.
+
+  auto fields() { return std::tie(input, parent, filed_in, urgent); }
+};
+
+/// Says which input's run first yielded an input.
+struct Descent {
+  Digest hash{};
+  Digest parent{};
+
+  auto fields() { return std::tie(hash, parent); }
+};
+
+/// So many controls are kept, and a worker that fails as many in a row is retired.
+inline constexpr std::size_t kControlsTried = 3;
 
 /// Journals store these numbers.
 enum class RunEnd : std::uint8_t {

@@ -36,6 +36,7 @@ ValueReader launcher();
 ValueReader stop_signal();
 ValueReader on_failure();
 ValueReader guard_link();
+ValueReader extension();
 ValueReader cohort_prefix();
 
 }  // namespace mpid::readers

@@ -32,6 +32,7 @@ class Root {
   [[nodiscard]] bool made_all_generations() const;
   [[nodiscard]] bool needs_closing() const;
   [[nodiscard]] std::optional<StopReason> limit_reached(RealInstant now) const;
+  [[nodiscard]] CampaignSummary summarize(const std::optional<WorkCounts>& own_work) const;
   [[nodiscard]] std::optional<WorkCounts> total_work(std::optional<WorkCounts> own) const;
 
   const Settings& settings_;

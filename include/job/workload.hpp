@@ -22,6 +22,8 @@ class Workload {
   void tick(const RankTick& tick, Now now, RankActions& out);
   /// Messages and ticks go on. Call it again if a failure follows a planned stop.
   void wind_down(bool failed, Now now, RankActions& out);
+  /// On a worker.
+  void run_finished(campaign::Message answer, RankActions& out);
   void runner_closed() { runner_open_ = false; }
 
   /// A master renews its lease before each generation. The root also calls off any open vote.
@@ -44,11 +46,15 @@ class Workload {
   [[nodiscard]] Instant next_tick(Now now) const { return master_ ? master_->next_tick(now) : kNever; }
 
  private:
+  bool receive_as_worker(campaign::Message message, RankActions& out);
+  void flush_courier(RankActions& out);
+
   Rank rank_;
   Rank own_master_;
   bool is_worker_;
   Seconds stall_limit_;
   std::optional<campaign::Master> master_;
+  campaign::Courier courier_;  ///< A worker's.
   bool started_ = false;
   bool winding_down_ = false;
   bool runner_open_ = false;

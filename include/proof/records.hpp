@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <tuple>
 #include <variant>
@@ -111,6 +112,16 @@ struct Progress {
   std::optional<WorkCounts> work{};
 };
 
+/// What a campaign has met beyond the counts of its verdict.
+struct CampaignSummary {
+  WorkCounts work{};
+  std::set<std::string> retired_hosts{};
+
+  [[nodiscard]] bool has_news() const {
+    return work.engine_crashes + work.slow_solves + work.not_repeated + work.retired_workers > 0;
+  }
+};
+
 struct MasterSummary {
   Rank rank = kRoot;
   std::string host{};
@@ -165,6 +176,6 @@ struct GuardNews {
 };
 
 using Record = std::variant<RenewalMetrics, Qualification, Progress, Verdict, GuaranteeResults, AuditStep,
-                            FolderAudit, GuardNews>;
+                            FolderAudit, GuardNews, CampaignSummary>;
 
 }  // namespace mpid

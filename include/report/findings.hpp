@@ -16,16 +16,16 @@ std::vector<std::pair<std::string_view, Outcome>> outcomes_by_name(const std::ve
                                                                    const std::vector<LockKind>& locks);
 
 /// Errors of one category about one claim.
-struct Finding {
+struct GuaranteeFinding {
   Claim claim;
   Error example;
   std::vector<std::string> hosts;  ///< Sorted.
 };
 
-std::vector<Finding> findings_of(const std::vector<Assessment>& assessments);
+std::vector<GuaranteeFinding> findings_of(const std::vector<Assessment>& assessments);
 
 /// The hint for all of its hosts.
-std::string cure_for(const Finding& finding, HintContext context);
+std::string cure_for(const GuaranteeFinding& finding, HintContext context);
 
 /// The claims that keep an application from being safe, such as "fresh-data (posix) fails on h[1-3]".
 std::string obstacles_text(Application application, const std::vector<Assessment>& assessments);

@@ -20,6 +20,7 @@ inline constexpr std::string_view kMetricsSchema = "symcc-cluster-lock-renewal-m
 inline constexpr std::string_view kQualificationSchema = "symcc-qualification-v1";
 inline constexpr std::string_view kGuaranteesSchema = "symcc-guarantees-v1";
 inline constexpr std::string_view kProgressSchema = "symcc-progress-v1";
+inline constexpr std::string_view kCampaignSchema = "symcc-campaign-v1";
 inline constexpr std::string_view kVerdictSchema = "symcc-verdict-v1";
 
 /// The fields of `work`.
@@ -32,6 +33,13 @@ inline constexpr std::array<std::pair<const char*, std::uint64_t WorkCounts::*>,
     {"hangs", &WorkCounts::hangs},
     {"set_aside", &WorkCounts::set_aside},
     {"busy_workers", &WorkCounts::busy_workers},
+}};
+
+/// The findings for which `work` has no field.
+inline constexpr std::array<std::pair<const char*, std::uint64_t WorkCounts::*>, 3> kFurtherFindingFields{{
+    {"engine_crashes", &WorkCounts::engine_crashes},
+    {"slow_solves", &WorkCounts::slow_solves},
+    {"not_repeated", &WorkCounts::not_repeated},
 }};
 
 /// What stays the same through one start.

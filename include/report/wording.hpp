@@ -16,6 +16,9 @@ namespace mpid {
 /// terminal.
 std::string printable(std::string_view text);
 
+/// Quotes only where it must. Control characters are spelled out, so that the word can be shown and pasted.
+std::string shell_word(std::string_view text);
+
 /// Three significant digits in a fitting unit: "4.21 ms", "63.5 s", "12 min 5 s", "3 h 20 min".
 std::string duration_text(Seconds duration);
 
@@ -31,7 +34,7 @@ std::string listed(const std::vector<std::string>& items);
 /// Folds names that differ in their last number, as Slurm does: "node[01-03,07],login".
 std::string host_ranges(const std::vector<std::string>& names);
 
-/// "12 queued, 1 crash, 0 hangs".
+/// "12 queued, 1 crash, 0 hangs", and any other findings.
 std::string findings_text(const WorkCounts& work);
 
 /// "lock_lost (flock) on node2 in generation 7: ...". Empty parts, and generation 0, are left out.

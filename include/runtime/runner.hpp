@@ -16,13 +16,13 @@ class Runner {
   /// `settings` and `inbox` must outlive it.
   Runner(const CampaignSettings& settings, Inbox& inbox);
 
-  void submit(campaign::Input input);
+  void submit(campaign::Assign assign);
   void close();
 
  private:
   // These run on the thread.
   Result<Done> open();
-  campaign::RunResult run(campaign::Input input);
+  campaign::RunResult run(campaign::Assign assign);
   campaign::RunEvent wait(Instant until);
   campaign::RunEvent launch(const campaign::LaunchTarget& action);
   void fail(Error error);
@@ -30,7 +30,9 @@ class Runner {
   const CampaignSettings& settings_;
   Inbox& inbox_;
   std::atomic<bool> stopping_ = false;
-  std::vector<std::string> environment_ = environment_without_mpi();
+  std::vector<std::string> environment_ = campaign::with_sanitizer_defaults(environment_without_mpi());
+  std::mutex mutex_;
+  std::deque<campaign::Assign> waiting_;
   std::optional<Workspace> workspace_;
   std::unique_ptr<Supervisor> supervisor_;
   bool target_running_ = false;

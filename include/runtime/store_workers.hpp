@@ -16,14 +16,14 @@ class StoreWorkers {
   StoreWorkers(const Settings& settings, Rank rank, Inbox& inbox)
       : inbox_(inbox),
         store_(settings, rank),
-        client_({settings.directory, settings.locks, settings.probe}, store_) {}
+        client_({settings.directory, settings.locks, settings.probe, settings.campaign}, store_) {}
 
   void submit(campaign::StoreRequest request);
   void report_stalls(RankTick& tick) const;
 
  private:
   /// A heartbeat never waits behind a publication, nor a worker's next input behind a scan.
-  enum : std::uint8_t { kJournal, kLoading, kSeeds, kFirstPublishing };
+  enum : std::uint8_t { kJournal, kLoading, kSeeds, kFindings, kFirstPublishing };
 
   [[nodiscard]] std::size_t worker_for(const campaign::StoreRequest& request) const;
 

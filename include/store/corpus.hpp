@@ -19,7 +19,9 @@ class Corpus {
   static Io<Corpus> open(const Descriptor& directory, const StateFolder& state,
                          const std::string& failed_directory, campaign::Fence fence, Rank master);
 
-  [[nodiscard]] Io<campaign::Published> publish(const campaign::Publish& batch) const;
+  [[nodiscard]] Io<Done> publish(campaign::Bucket bucket, const std::vector<campaign::Input>& inputs) const;
+  /// Removes an input from a bucket of findings.
+  [[nodiscard]] Io<Done> withdraw(campaign::Bucket bucket, const Digest& hash) const;
   [[nodiscard]] Io<campaign::Loaded> load(const campaign::Load& batch, std::uint64_t max_input_bytes) const;
 
  private:
@@ -31,14 +33,14 @@ class Corpus {
 
   [[nodiscard]] const BucketFolders& folders_of(campaign::Bucket bucket) const;
   [[nodiscard]] std::string part_name(campaign::Bucket bucket, const Digest& hash) const;
-  [[nodiscard]] Io<Done> write_parts(const campaign::Publish& batch) const;
+  [[nodiscard]] Io<Done> write_parts(campaign::Bucket bucket,
+                                     const std::vector<campaign::Input>& inputs) const;
 
   std::array<BucketFolders, 4> buckets_;
   std::string writer_;
 };
 
-/// Visits every input of the corpus, and syncs its folder, in case a writer died before doing so.
-Io<Done> list_corpus(const Descriptor& directory, const std::function<void(const Digest&)>& visit);
+Io<Done> visit_corpus(const Descriptor& directory, const std::function<void(const Digest&)>& visit);
 
 /// Removes the half-written files of starts before `fence`, as far as it can.
 void remove_stale_parts(const StateFolder& state, campaign::Fence fence);

@@ -13,12 +13,15 @@ class FolderStore final : public campaign::Store {
   /// `settings` must outlive it.
   FolderStore(const Settings& settings, Rank master);
 
-  Result<Done> check_seed_folder() override { return seeds_.check_folder(); }
+  Result<Done> check_seed_folder() override { return seeds_.check_folders(); }
   Io<std::optional<std::string>> foreign_state() override;
   Io<Done> create_state() override;
   Io<Done> lock(LockKind kind) override { return state_->lock(kind); }
-  Io<campaign::JournalHistory> read_journals() override {
-    return mpid::read_journals(*state_, identify_target());
+  Io<std::optional<std::string>> read_history(campaign::History& history) override {
+    return mpid::read_history(*state_, history);
+  }
+  Io<Done> read_lineage(const std::function<void(const campaign::Descent&)>& visit) override {
+    return mpid::read_lineage(*state_, visit);
   }
   Io<campaign::Fence> acquire_fence() override { return state_->acquire_fence(); }
   Io<Done> prepare_start(campaign::Fence fence) override;
@@ -27,22 +30,20 @@ class FolderStore final : public campaign::Store {
   Io<Done> join(campaign::Fence fence) override;
   Io<std::vector<campaign::Fence>> fences() override;
   Io<Done> append(const std::vector<campaign::DoneRecord>& records) override {
-    return journal_->append(records);
+    return journal_.append(records);
   }
-  Io<campaign::Published> publish(const campaign::Publish& batch) override { return corpus_->publish(batch); }
+  Io<campaign::Published> publish(const campaign::Publish& batch) override;
   Io<campaign::Loaded> load(const campaign::Load& batch) override;
+  Io<Done> file(const campaign::FileFindings& batch) override;
   campaign::SeedsFound scan_seeds() override { return seeds_.scan(); }
 
  private:
-  const Digest& identify_target();
-
   const Settings& settings_;
   Rank master_;
   Descriptor directory_;
-  std::optional<Digest> target_;
   std::optional<StateFolder> state_;
   std::optional<Corpus> corpus_;
-  std::optional<Journal> journal_;
+  Journal journal_;
   SeedScanner seeds_;
 };
 

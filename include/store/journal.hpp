@@ -1,5 +1,8 @@
-// The journals of a campaign. Each master of each start appends to its own, which no one else ever writes.
+// The files to which a master appends: its journal, its findings and its lineage. Each master of each start
+// has its own, which no one else ever writes.
 #pragma once
+
+#include <mutex>
 
 #include "campaign/store.hpp"
 #include "store/state_folder.hpp"
@@ -8,20 +11,29 @@ namespace mpid {
 
 class Journal {
  public:
-  static Io<Journal> create(const Descriptor& start, Rank master);
+  /// Makes the journal. The other two files are made when they are first needed.
+  Io<Done> create(Descriptor start, Rank master);
 
-  /// Returns once the records are durable.
+  /// These two return once what they have written is durable.
   Io<Done> append(const std::vector<campaign::DoneRecord>& records);
+  Io<Done> append(const std::vector<campaign::Finding>& findings);
+  /// Not synced: all that a crash of the host can cost is the parent in a finding's record. Several threads
+  /// may call it at once.
+  Io<Done> append(const std::vector<campaign::Descent>& descents);
 
  private:
-  explicit Journal(Descriptor file) : file_(std::move(file)) {}
+  Io<Done> write(Descriptor& file, const std::string& name, std::string_view bytes) const;
 
-  Descriptor file_;
+  Descriptor start_;
+  Rank master_ = kRoot;
+  Descriptor journal_;
+  Descriptor findings_;
+  std::mutex lineage_mutex_;
+  Descriptor lineage_;
 };
 
-Io<campaign::JournalHistory> read_journals(const StateFolder& state, const Digest& target);
-
-/// Records which target a start runs. The record becomes durable when the start's first journal is created.
-Io<Done> record_target(const Descriptor& start, const Digest& target);
+/// Returns the name of a journal of another version, if it meets one.
+Io<std::optional<std::string>> read_history(const StateFolder& state, campaign::History& history);
+Io<Done> read_lineage(const StateFolder& state, const std::function<void(const campaign::Descent&)>& visit);
 
 }  // namespace mpid

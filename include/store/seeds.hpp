@@ -1,4 +1,4 @@
-// The seed folder, scanned again and again for files that are new or have changed.
+// The seed folders, scanned again and again for files that are new or have changed.
 #pragma once
 
 #include <filesystem>
@@ -11,25 +11,34 @@ namespace mpid {
 
 class SeedScanner {
  public:
-  SeedScanner(std::string folder, std::string output_directory, std::uint64_t max_bytes);
+  SeedScanner(std::vector<std::string> folders, std::string output_directory, std::uint64_t max_bytes);
 
-  /// Fails if the folder itself cannot be used.
-  Result<Done> check_folder() const;
+  /// Fails if one of the folders themselves cannot be used.
+  Result<Done> check_folders() const;
 
   /// Resumes where the last call ended. It warns once about each file or folder that it skips.
   campaign::SeedsFound scan();
 
  private:
+  /// AFL++ keeps its test cases among other files, and so does SymCC's helper for it.
+  enum class Layout : std::uint8_t { kPlain, kFuzzerOutput, kTestCases };
+  struct OpenFolder {
+    std::filesystem::directory_iterator next;
+    Layout layout;
+  };
+
+  static Layout layout_of(const std::filesystem::path& folder);
+  static bool may_hold_seeds(Layout layout, const std::string& name, bool is_folder);
   void enter(const std::filesystem::path& folder, campaign::SeedsFound& found);
   void take(const std::string& path, campaign::SeedsFound& found);
   [[nodiscard]] bool is_ours(const std::filesystem::path& folder) const;
   /// Returns whether `fingerprint` is new.
   bool mark_seen(const std::string& fingerprint);
 
-  std::string folder_;
+  std::vector<std::string> folders_;
   std::string output_directory_;
   std::uint64_t max_bytes_;
-  std::vector<std::filesystem::directory_iterator> open_folders_;
+  std::vector<OpenFolder> open_folders_;
   std::unordered_set<std::uint64_t> seen_;
 };
 

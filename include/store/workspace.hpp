@@ -9,9 +9,10 @@ namespace mpid {
 class Workspace {
  public:
   /// Makes a folder under $TMPDIR. Removing it is left to the keeper, which outlives even a killed rank.
-  static Io<Workspace> create();
+  static Io<Workspace> create(std::string input_name);
 
-  /// Replaces the last run's input and output folder.
+  /// Removes all that the last run has left but the solver's map, and puts the input and an output folder
+  /// there.
   Io<Done> prepare(std::string_view input);
   /// The target may still be running. The listing ends after `limit` entries.
   [[nodiscard]] campaign::OutputListing list_outputs(std::uint64_t limit) const;
@@ -23,13 +24,15 @@ class Workspace {
   [[nodiscard]] campaign::RunPaths run_paths() const;
 
  private:
-  explicit Workspace(Descriptor folder) : folder_(std::move(folder)) {}
+  Workspace(Descriptor folder, std::string input_name)
+      : folder_(std::move(folder)), input_name_(std::move(input_name)) {}
 
   [[nodiscard]] std::string outputs_name() const { return "outputs-" + std::to_string(runs_); }
   [[nodiscard]] Io<Done> check_space(bool by_writing) const;
   void remove_outputs() const;
 
   Descriptor folder_;
+  std::string input_name_;
   std::uint64_t runs_ = 0;
 };
 

@@ -1,31 +1,63 @@
 #include "campaign/coordinator.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "base/ensure.hpp"
+#include "base/text.hpp"
 
 namespace mpid::campaign {
+namespace {
 
-void CampaignCoordinator::distribute(const Inventory& inventory, Actions& out) const {
+constexpr Seconds kRecoveryReportPeriod{2};
+constexpr std::size_t kMostCandidates = 32;
+
+}  // namespace
+
+CampaignCoordinator::CampaignCoordinator(const MasterConfig& config)
+    : config_(config), vote_(config.ownership.masters()) {
+  for (const Rank master : config.ownership.masters(1)) fit_.insert(master);
+  masters_with_workers_ = fit_.size();
+}
+
+void CampaignCoordinator::distribute(const Inventory& inventory, Instant now, Actions& out) {
   std::map<Rank, Inventory> parts;
   for (const Digest& hash : inventory.done) parts[config_.ownership.owner(hash)].done.push_back(hash);
-  for (const Digest& hash : inventory.queued) parts[config_.ownership.owner(hash)].queued.push_back(hash);
+  for (const Queued& each : inventory.queued)
+    parts[config_.ownership.owner(each.input)].queued.push_back(each);
   for (auto& [owner, part] : parts) out.emplace_back(Send{owner, std::move(part)});
+  queued_ += inventory.queued.size();
+  listed_ += inventory.done.size() + inventory.queued.size();
+  report({"inputs listed", listed_}, now, out);
+}
+
+void CampaignCoordinator::report(const Recovering& progress, Instant now, Actions& out) {
+  if (next_report_at_ && now < *next_report_at_) return;
+  // A quick recovery says nothing until it is over.
+  if (std::exchange(next_report_at_, now + kRecoveryReportPeriod))
+    out.emplace_back(LogLine{LogLevel::kInfo, fmt::format("resuming: {} {}", progress.count, progress.what)});
 }
 
 void CampaignCoordinator::begin(const Recovered& recovered, Actions& out) {
   if (config_.settings.max_runs)
     runs_left_ = *config_.settings.max_runs - std::min(*config_.settings.max_runs, recovered.history.runs);
   resumed_ = recovered.history.runs > 0;
-  if (recovered.target_known) confirm_target(out);
-  for (const Rank master : config_.ownership.masters())
-    out.emplace_back(Send{master, BeginCampaign{recovered.fence}});
+  writes_on_ = recovered.writes_on;
+  if (listed_ > 0) {
+    const std::string again =
+        recovered.again == 0 ? ""
+                             : fmt::format(", {} of them again because a limit is wider", recovered.again);
+    out.emplace_back(
+        LogLine{LogLevel::kInfo, fmt::format("resumed: corpus {}, {} queued{}", listed_, queued_, again)});
+  }
+  if (!recovered.controls.empty()) tell_all(Controls{Controls::Kind::kProven, recovered.controls}, out);
+  tell_all(BeginCampaign{recovered.fence}, out);
 }
 
-void CampaignCoordinator::confirm_target(Actions& out) {
-  target_confirmed_ = true;
-  for (const Rank master : config_.ownership.masters()) out.emplace_back(Send{master, TargetConfirmed{}});
+void CampaignCoordinator::tell_all(const Message& message, Actions& out) const {
+  for (const Rank master : config_.ownership.masters()) out.emplace_back(Send{master, message});
 }
 
 void CampaignCoordinator::grant(Rank to, const AskRuns& ask, Actions& out) {
@@ -35,39 +67,82 @@ void CampaignCoordinator::grant(Rank to, const AskRuns& ask, Actions& out) {
   out.emplace_back(Send{to, GrantRuns{count}});
 }
 
+std::optional<Rank> CampaignCoordinator::successor_of(Rank unfit) {
+  fit_.erase(unfit);
+  if (fit_.empty()) return std::nullopt;
+  const auto next = fit_.upper_bound(last_successor_);
+  return last_successor_ = next == fit_.end() ? *fit_.begin() : *next;
+}
+
+void CampaignCoordinator::learn(Rank from, const TargetHealth& health, Actions& out) {
+  if (health.works_on && !std::exchange(works_, true))
+    tell_all(Controls{Controls::Kind::kProven, {*health.works_on}}, out);
+  if (health.writes_on) writes_on_ = health.writes_on;
+  unproven_.erase(from);
+  if (!health.unproven.empty()) unproven_[from] = health;
+  if (!health.unfit) return;
+  fit_.erase(from);
+  unfit_.insert(from);
+  if (!first_fault_) first_fault_ = health.unfit;
+}
+
 void CampaignCoordinator::receive(Rank from, const MasterStatus& status, Instant now, Actions& out) {
-  if (status.target_confirmed && !target_confirmed_) {
-    vote_.cancel(now);  // Masters will now journal the records that they held back.
-    confirm_target(out);
-  }
+  if (status.target.works_on && !works_) vote_.cancel(now);  // Masters will now test the runs that they hold.
+  learn(from, status.target, out);
   if (over_) return;
   corpus_ += status.corpus - std::exchange(shard_sizes_[from], status.corpus);
   out_of_runs_ = out_of_runs_ || status.out_of_runs;
-  if (no_output_reason_.empty()) no_output_reason_ = status.reason;
 
-  if (config_.settings.max_corpus && corpus_ >= *config_.settings.max_corpus) {
-    out.emplace_back(StopRequest{StopReason::kLimit});
-    over_ = true;
-  } else if (vote_.receive(from, status, idle_time(), now, out)) {
-    out.push_back(stop_request());
-    over_ = true;
+  if (unfit_.size() == masters_with_workers_) return stop(StopRequest::after(first_fault_.value()), out);
+  if (config_.settings.max_corpus && corpus_ >= *config_.settings.max_corpus)
+    return stop({StopReason::kLimit}, out);
+  if (!vote_.receive(from, status, idle_time(), now, out)) return;
+  if (!unproven_.empty() && look_for_a_control(out)) return vote_.cancel(now);
+  stop(stop_request(), out);
+}
+
+// The inputs on which the target would work may all have gone to a host where it is broken. If it does no
+// better anywhere, it may be a target that crashes or hangs on every input that it has had.
+bool CampaignCoordinator::look_for_a_control(Actions& out) {
+  if (!std::exchange(candidates_tried_, true)) {
+    const std::size_t before = out.size();
+    for (const Rank master : fit_) {
+      Controls candidates{Controls::Kind::kCandidate};
+      for (auto held = unproven_.begin();
+           held != unproven_.end() && candidates.inputs.size() < kMostCandidates; ++held) {
+        if (held->first != master)
+          std::ranges::copy(held->second.unproven, std::back_inserter(candidates.inputs));
+      }
+      if (!candidates.inputs.empty()) out.emplace_back(Send{master, std::move(candidates)});
+    }
+    if (out.size() > before) return true;
   }
+  if (!writes_on_ || std::exchange(lenient_, true)) return false;
+  tell_all(Controls{Controls::Kind::kLenient, {*writes_on_}}, out);
+  return true;
+}
+
+void CampaignCoordinator::stop(StopRequest request, Actions& out) {
+  over_ = true;
+  out.emplace_back(std::move(request));
 }
 
 void CampaignCoordinator::advance(Instant now, Actions& out) {
   if (!over_) vote_.propose(idle_time(), now, out);
 }
 
-/// How long to wait for new seeds: not at all if no runs are left, or if the target may be wrong.
+/// How long to wait for new seeds: not at all if there were none, no runs are left, or the target may be
+/// wrong.
 Seconds CampaignCoordinator::idle_time() const {
-  const bool trusted = target_confirmed_ || (resumed_ && no_output_reason_.empty());
-  return trusted && runs_left_ != 0U ? config_.settings.max_idle : Seconds{};
+  return corpus_ > 0 && runs_left_ != 0U && unproven_.empty() ? config_.settings.max_idle : Seconds{};
 }
 
 StopRequest CampaignCoordinator::stop_request() const {
-  if (!target_confirmed_ && !no_output_reason_.empty()) {
+  if (!unproven_.empty()) {
+    const auto& [master, health] = *unproven_.begin();
     const char* what = resumed_ ? "the changed target yielded no output: " : "no seed yielded any output: ";
-    return StopRequest::after({.category = Category::kTarget, .detail = what + no_output_reason_});
+    return StopRequest::after(
+        {.category = Category::kTarget, .rank = master, .detail = one_line(what + health.reason)});
   }
   if (out_of_runs_) return StopRequest{StopReason::kLimit};
   if (corpus_ == 0) {

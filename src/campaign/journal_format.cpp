@@ -39,12 +39,4 @@ std::vector<DoneRecord> decode_records(std::string_view bytes) {
   return records;
 }
 
-void count_run(const DoneRecord& record, WorkCounts& counts) {
-  ++counts.runs;
-  counts.generated += record.generated;
-  counts.crashes += record.end == RunEnd::kCrash ? 1 : 0;
-  counts.hangs += record.end == RunEnd::kHang ? 1 : 0;
-  counts.set_aside += record.end == RunEnd::kSetAside ? 1 : 0;
-}
-
 }  // namespace mpid::campaign

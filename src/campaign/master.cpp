@@ -15,23 +15,8 @@ namespace {
 constexpr Seconds kPauseBetweenStatuses{0.02};
 /// Far shorter than the time for which the sender of an offer waits.
 constexpr Seconds kStoringNoticePeriod{10};
-constexpr Seconds kShortestRescan{0.1};
-constexpr Seconds kLongestRescan{5};
-/// However large the seed folder, rescanning it takes no more than one part in this many of the time.
-constexpr int kRescanPauseFactor = 20;
 constexpr std::size_t kMaxOpenSeedBatches = 2;
-/// Only this many findings are logged at the info level. Later ones are debug lines.
-constexpr std::uint64_t kAnnouncedFindings = 10;
-
-std::string describe_finding(const RunReport& report) {
-  const std::string name = report.input.hash.hex();
-  switch (report.end) {
-    case RunEnd::kCrash: return fmt::format("found a crash: crashes/{}", name);
-    case RunEnd::kHang: return fmt::format("found a hang: hangs/{}", name);
-    case RunEnd::kSetAside: return fmt::format("input {} is set aside: {}", name, report.reason);
-    default: return fmt::format("input {} crashes the engine, but not the program", name);
-  }
-}
+constexpr std::size_t kMaxOpenHandOvers = 64;
 
 void warn(const std::vector<std::string>& warnings, Actions& out) {
   for (const std::string& warning : warnings) out.emplace_back(LogLine{LogLevel::kWarn, warning});
@@ -62,13 +47,19 @@ Actions Master::handle(Event event, Now now) {
     events.pop_front();
     if (!failed_ && events.empty() && !sends_to(config_.self, step)) advance(now.running, step);
     for (Action& action : step) {
-      if (Send* send = std::get_if<Send>(&action); send != nullptr && send->to == config_.self) {
+      if (Send* send = std::get_if<Send>(&action); send == nullptr) {
+        out.push_back(std::move(action));
+      } else if (send->to == config_.self) {
         events.emplace_back(Received{config_.self, std::move(send->message)});
       } else {
-        if (send != nullptr) waits_.sent(*send, now.running);
-        out.push_back(std::move(action));
+        waits_.sent(*send, now.running);
+        courier_.send(std::move(*send));
       }
     }
+  }
+  for (Send& send : courier_.take_sends()) {
+    if (Courier::is_transfer(send.message)) waits_.sent(send, now.running);
+    out.emplace_back(std::move(send));
   }
   return out;
 }
@@ -80,11 +71,11 @@ void Master::apply(Event event, Instant now, Actions& out) {
             if (now >= peer_deadline()) fail(waits_.overdue(now).value(), out);
           },
           [&](Received& received) { receive(received.from, std::move(received.message), now, out); },
-          [&](Inventory& inventory) { coordinator_->distribute(inventory, out); },
+          [&](Recovering& progress) { coordinator_->report(progress, now, out); },
+          [&](Inventory& inventory) { coordinator_->distribute(inventory, now, out); },
           [&](Recovered& recovered) {
             base_counts_ = recovered.history;
-            seeds_pending_ = true;
-            scan_at_ = now;
+            seeds_.start(now);
             coordinator_->begin(recovered, out);
           },
           [&](Joined) { begin_heartbeat(out); },
@@ -100,11 +91,8 @@ void Master::apply(Event event, Instant now, Actions& out) {
                  out);
           },
           [&](Published& batch) { shard_.published(batch, out); },
-          [&](Loaded& batch) {
-            warn(batch.warnings, out);
-            base_counts_.set_aside += batch.unusable.size();
-            dispatcher_.loaded(std::move(batch));
-          },
+          [&](Loaded& batch) { take_loaded(std::move(batch), out); },
+          [&](Filed) { commits_.filed(); },
           [&](Appended) { commits_.appended(); },
           [&](SeedsFound& found) { take_seeds(std::move(found), now, out); },
           [&](RenewLease) {
@@ -124,26 +112,35 @@ void Master::apply(Event event, Instant now, Actions& out) {
 bool Master::expects(Rank from, const Message& message) const {
   const Ownership& ownership = config_.ownership;
   const auto own = [&](const Input& input) { return ownership.owner(input.hash) == config_.self; };
+  const auto asked_for = [&](const Digest& input, bool control) {
+    return control ? vetting_.control_under_way(from, input) : dispatcher_.assigned(from, input);
+  };
   return std::visit(
       Overloaded{
           [](const Assign&) { return false; },
-          [&](const RunReport& report) { return dispatcher_.assigned(from, report.input.hash); },
-          [&](const Returned& returned) { return dispatcher_.assigned(from, returned.input); },
+          [&](const RunReport& report) { return asked_for(report.input, report.control); },
+          [&](const Returned& returned) { return asked_for(returned.input, returned.control); },
           [&](const Offer& offer) {
-            return ownership.is_master(from) && offer.bucket == Bucket::kCorpus &&
-                   std::ranges::all_of(offer.inputs, own);
+            return ownership.is_master(from) && std::ranges::all_of(offer.inputs, own);
           },
           [&](const Stored& stored) { return waits_.awaits_stored(from, stored.ticket); },
           [&](const StillStoring&) { return ownership.is_master(from); },
           [&](const Inventory&) { return from == kRoot && !fence_; },
           [&](const BeginCampaign&) { return from == kRoot && !fence_; },
-          [&](const TargetConfirmed&) { return from == kRoot; },
+          [&](const Controls&) { return from == kRoot; },
+          [&](const HandOver&) {
+            return fence_ && (coordinator_ ? ownership.is_master(from) : from == kRoot);
+          },
           [&](const AskRuns&) {
             return coordinator_ && fence_ && config_.settings.max_runs && ownership.is_master(from);
           },
           [&](const GrantRuns& grant) { return from == kRoot && dispatcher_.asked_for(grant); },
           [&](const Poll&) { return from == kRoot; },
           [&](const MasterStatus&) { return coordinator_ && fence_ && ownership.is_master(from); },
+          [&](const auto& /*part of a transfer*/) {
+            return (ownership.is_master(from) || std::ranges::count(config_.workers, from) > 0) &&
+                   courier_.expects(from, message);
+          },
       },
       message);
 }
@@ -158,8 +155,8 @@ void Master::receive(Rank from, Message message, Instant now, Actions& out) {
   }
   std::visit(Overloaded{
                  [](Assign&) { ensure(false, "only a worker is assigned an input"); },
-                 [&](RunReport& report) { take_report(from, std::move(report), out); },
-                 [&](Returned& returned) { dispatcher_.returned(from, returned.input); },
+                 [&](RunReport& report) { take_report(from, std::move(report), now, out); },
+                 [&](Returned& returned) { take_back(from, returned, out); },
                  [&](Offer& offer) {
                    // Before BeginCampaign this master cannot tell what is new.
                    if (!fence_) return early_offers_.push_back({from, std::move(offer)});
@@ -175,22 +172,59 @@ void Master::receive(Rank from, Message message, Instant now, Actions& out) {
                      shard_.accept(sender, std::move(offer), out);
                    }
                  },
-                 [&](TargetConfirmed&) { commits_.confirm_target(); },
+                 [&](Controls& controls) { vetting_.learn(controls); },
+                 [&](HandOver& part) { take_hand_over(from, std::move(part), out); },
                  [&](AskRuns& ask) { coordinator_->grant(from, ask, out); },
                  [&](GrantRuns& grant) { dispatcher_.granted(grant); },
                  [&](Poll& poll) { poll_ = poll.id; },
                  [&](MasterStatus& status) { coordinator_->receive(from, status, now, out); },
+                 [&](auto& /*part of a transfer*/) {
+                   if (auto whole = courier_.receive(from, message))
+                     receive(from, std::move(*whole), now, out);
+                 },
              },
              message);
 }
 
-void Master::take_report(Rank worker, RunReport report, Actions& out) {
-  dispatcher_.reported(worker, report.input.hash);
-  if (report.end != RunEnd::kExited) {
-    const bool announced = report.end != RunEnd::kEngineCrash && ++findings_ <= kAnnouncedFindings;
-    out.emplace_back(LogLine{announced ? LogLevel::kInfo : LogLevel::kDebug, describe_finding(report)});
+// The outputs are inputs like any other, whether or not their run will count.
+void Master::take_report(Rank worker, RunReport report, Instant now, Actions& out) {
+  if (report.control) return carry_out(vetting_.control_ran(worker, report, out), out);
+  FinishedRun run{dispatcher_.answered(worker, report.input),
+                  static_cast<std::uint32_t>(report.outputs.size()), report.symptom};
+  run.ticket = commits_.offer_outputs(report.input, std::exchange(report.outputs, {}), out);
+  carry_out(vetting_.ran(worker, std::move(run), report, now, out), out);
+}
+
+void Master::take_back(Rank worker, const Returned& returned, Actions& out) {
+  if (returned.control) {
+    vetting_.control_returned(worker);
+  } else {
+    dispatcher_.requeue({dispatcher_.answered(worker, returned.input)});
   }
-  commits_.add_run(std::move(report), out);
+  if (returned.fault) return carry_out(vetting_.retire(worker, *returned.fault, out), out);
+  vetting_.stops(worker);
+}
+
+void Master::carry_out(Vetting::Ruling ruling, Actions& out) {
+  for (FinishedRun& run : ruling.fair) commits_.add_run(std::move(run), out);
+  dispatcher_.requeue(ruling.unfair);
+}
+
+// Where no master is left to run them, the job ends, and the inputs are still queued on disk.
+void Master::take_hand_over(Rank from, HandOver part, Actions& out) {
+  out.emplace_back(Send{from, Stored{part.ticket}});
+  const std::optional<Rank> successor = coordinator_ ? coordinator_->successor_of(from) : config_.self;
+  if (successor == config_.self) return dispatcher_.adopt(part);
+  if (successor) commits_.hand_over(*successor, std::move(part), out);
+}
+
+void Master::take_loaded(Loaded batch, Actions& out) {
+  warn(batch.warnings, out);
+  for (const Digest& unusable : dispatcher_.loaded(std::move(batch))) {
+    ++base_counts_.set_aside;
+    base_counts_.done_for_others += config_.ownership.owner(unusable) == config_.self ? 0 : 1;
+    shard_.forget(unusable);
+  }
 }
 
 void Master::take_seeds(SeedsFound found, Instant now, Actions& out) {
@@ -198,14 +232,9 @@ void Master::take_seeds(SeedsFound found, Instant now, Actions& out) {
   if (stopping()) return;
   // Seeds come from outside, so they could start work after the root has voted that it is idle.
   if (!found.seeds.empty()) coordinator_->cancel_vote(now);
-  // A rescan that finds nothing is not work, or a large folder would keep the job from ever being idle.
-  seeds_pending_ = !found.complete && (seeds_pending_ || !found.seeds.empty());
+  seeds_.scanned(found, now);
   base_counts_.set_aside += found.too_large;
-  commits_.add_seeds(std::move(found.seeds), out);
-  Seconds pause = kRescanPauseFactor * (now - scan_began_);
-  if (found.complete)
-    pause = std::max(pause, std::clamp(config_.settings.max_idle / 2, kShortestRescan, kLongestRescan));
-  scan_at_ = seeds_pending_ ? now : now + pause;
+  commits_.offer_seeds(std::move(found.seeds), out);
 }
 
 void Master::halt() {
@@ -233,21 +262,41 @@ void Master::advance(Instant now, Actions& out) {
   if (!lease_.granted()) return;
 
   if (now_.real >= lease_.next_heartbeat()) begin_heartbeat(out);
-  if (!gave_up_) shard_.publish(out);
+  if (!gave_up_) {
+    make_room();
+    shard_.publish(out);
+    commits_.file_findings(out);
+  }
   commits_.commit(now, stopping(), out);
-  if (!stopping() && !commits_.congested()) dispatcher_.dispatch(out);
+  if (dispatching()) dispatcher_.dispatch(now, out);
+  if (!stopping() && vetting_.all_retired()) hand_over_queue(out);
   if (now >= next_scan()) {
-    scan_at_ = kNever;
-    scan_began_ = now;
+    seeds_.begin_scan(now);
     out.emplace_back(ScanSeeds{});
   }
   send_status(now, out);
   if (coordinator_) coordinator_->advance(now, out);
 }
 
+// The room for other masters depends on this master's disk alone, so masters never wait for each other in a
+// circle.
+void Master::make_room() {
+  const auto is_master = [this](Rank rank) { return config_.ownership.is_master(rank); };
+  courier_.admit(is_master, shard_.bytes_of_others());
+  courier_.admit(std::not_fn(is_master), commits_.open_bytes());
+}
+
+void Master::hand_over_queue(Actions& out) {
+  while (commits_.open_tickets() < kMaxOpenHandOvers) {
+    std::optional<HandOver> part = dispatcher_.surrender();
+    if (!part) return;
+    commits_.hand_over(kRoot, std::move(*part), out);
+  }
+}
+
 // A slow disk may hold an offer up for longer than its sender waits for a master that says nothing.
 void Master::send_storing_notices(Instant now, Actions& out) {
-  if (!shard_.has_pending_acks() && early_offers_.empty()) {
+  if (!shard_.has_pending_acks() && early_offers_.empty() && courier_.waiting().empty()) {
     storing_notice_at_ = kNever;
     return;
   }
@@ -258,6 +307,9 @@ void Master::send_storing_notices(Instant now, Actions& out) {
   storing_notice_at_ = now + kStoringNoticePeriod;
   std::map<Rank, StillStoring> notices = shard_.unanswered();
   for (const auto& [sender, offer] : early_offers_) notices[sender].tickets.push_back(offer.ticket);
+  for (const Rank sender : courier_.waiting()) {
+    if (config_.ownership.is_master(sender)) notices[sender].full = true;
+  }
   notices.erase(config_.self);
   for (auto& [sender, notice] : notices) out.emplace_back(Send{sender, std::move(notice)});
 }
@@ -279,25 +331,32 @@ void Master::send_status(Instant now, Actions& out) {
                   .busy_periods = busy_periods_,
                   .corpus = shard_.size(),
                   .out_of_runs = dispatcher_.out_of_runs(),
-                  .target_confirmed = commits_.target_confirmed(),
-                  .reason = commits_.target_confirmed() ? std::string() : commits_.reason()};
+                  .target = vetting_.health()};
   next_status_at_ = now + kPauseBetweenStatuses;
   out.emplace_back(Send{kRoot, last_status_});
 }
 
+bool Master::dispatching() const {
+  return !stopping() && !commits_.congested() &&
+         courier_.unsent_bytes() < 2 * config_.settings.transfers.room_bytes;
+}
+
+bool Master::work_open() const {
+  return shard_.has_pending_acks() || commits_.open_tickets() > 0 || commits_.has_unfiled();
+}
+
 bool Master::idle() const {
-  return !seeds_pending_ && !shard_.has_pending_acks() && !commits_.awaits_acks() && !commits_.writing() &&
-         dispatcher_.idle();
+  return !seeds_.pending() && !work_open() && !commits_.writing() && dispatcher_.idle();
 }
 
 bool Master::status_changed() const {
   return last_status_.idle_for.has_value() != idle_since_.has_value() ||
-         last_status_.target_confirmed != commits_.target_confirmed() ||
+         vetting_.differs_from(last_status_.target) ||
          (config_.settings.max_corpus && last_status_.corpus != shard_.size());
 }
 
 Instant Master::next_scan() const {
-  return stopping() || commits_.open_seed_batches() >= kMaxOpenSeedBatches ? kNever : scan_at_;
+  return stopping() || commits_.open_seed_batches() >= kMaxOpenSeedBatches ? kNever : seeds_.next_scan();
 }
 
 Instant Master::next_tick(Now now) const {
@@ -305,22 +364,23 @@ Instant Master::next_tick(Now now) const {
   const Instant for_peers = std::min({gave_up_ ? kNever : give_up_at_, peer_deadline(), storing_notice_at_});
   if (!lease_.granted()) return for_peers;
   return std::min({for_peers, now.when(std::min(lease_.next_heartbeat(), lease_.expiry())),
-                   commits_.next_commit(), next_scan(), status_changed() ? next_status_at_ : kNever,
+                   commits_.next_commit(), next_scan(), dispatching() ? vetting_.next_control() : kNever,
+                   status_changed() ? next_status_at_ : kNever,
                    coordinator_ ? coordinator_->next_tick() : kNever});
 }
 
 bool Master::stopped() const {
   if (failed_) return true;
   if (!stopping() || shard_.writing() || commits_.writing()) return false;
-  return gave_up_ ||
-         (dispatcher_.busy_workers() == 0 && !commits_.awaits_acks() && !shard_.has_pending_acks());
+  return gave_up_ || (dispatcher_.busy_workers() == 0 && !work_open());
 }
 
 std::optional<WorkCounts> Master::counts() const {
   if (!fence_) return std::nullopt;
   WorkCounts counts = commits_.counts();
   counts.corpus = shard_.size();
-  counts.queued = shard_.size() - shard_.restored_done() - counts.runs;
+  counts.queued = shard_.size() - shard_.restored_done() - (counts.runs - counts.done_for_others);
+  counts.retired_workers = vetting_.retired_workers();
   counts.busy_workers = failed_ ? 0 : dispatcher_.busy_workers();
   return counts += base_counts_;
 }

@@ -26,8 +26,7 @@ std::string broken_limit(const std::vector<OutputEntry>& entries, const Campaign
   return {};
 }
 
-RunOutputs select_outputs(const std::vector<OutputEntry>& entries, const CampaignSettings& limits,
-                          bool signalled) {
+RunOutputs select_outputs(const std::vector<OutputEntry>& entries, const CampaignSettings& limits) {
   RunOutputs outputs;
   if (std::string limit = broken_limit(entries, limits); !limit.empty())
     return outputs.reject(limit), outputs;
@@ -44,10 +43,6 @@ RunOutputs select_outputs(const std::vector<OutputEntry>& entries, const Campaig
   }
   std::ranges::sort(outputs.usable, {},
                     [](const OutputEntry& file) { return std::tie(file.modified_at, file.path); });
-  if (signalled && !outputs.usable.empty()) {
-    outputs.usable.pop_back();
-    outputs.dropped = true;
-  }
   return outputs;
 }
 

@@ -41,9 +41,10 @@ bool Ownership::is_master(Rank rank) const {
   });
 }
 
-std::vector<Rank> Ownership::masters() const {
+std::vector<Rank> Ownership::masters(std::uint32_t least_workers) const {
   std::vector<Rank> masters;
   for (const MasterSeries& each : series_) {
+    if (each.workers < least_workers) continue;
     for (Rank index = 0; index < each.count; ++index) masters.push_back(each.at(index));
   }
   std::ranges::sort(masters);

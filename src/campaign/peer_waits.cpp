@@ -11,6 +11,15 @@ void PeerWaits::sent(const Send& send, Instant now) {
                  [&](const Offer& offer) {
                    begin({Answer::kStored, send.to, offer.ticket}, now);
                  },
+                 [&](const HandOver& part) {
+                   begin({Answer::kStored, send.to, part.ticket}, now);
+                 },
+                 [&](const Pull&) {
+                   if (!inputs_at_worker_.contains(send.to)) return;
+                   awaiting_room_.erase(send.to);
+                   end({Answer::kRunReport, send.to});
+                   begin({Answer::kRunReport, send.to}, now);
+                 },
                  [&](const AskRuns&) {
                    begin({Answer::kGrant, send.to}, now);
                  },
@@ -19,7 +28,7 @@ void PeerWaits::sent(const Send& send, Instant now) {
                  },
                  [&](const Assign&) {
                    ++inputs_at_worker_[send.to];
-                   begin({Answer::kRunReport, send.to}, now);
+                   if (!awaiting_room_.contains(send.to)) begin({Answer::kRunReport, send.to}, now);
                  },
                  [](const auto&) {},
              },
@@ -40,6 +49,11 @@ void PeerWaits::received(Rank from, const Message& message, Instant now) {
                    for (const std::uint64_t ticket : notice.tickets) {
                      if (const Wait wait{Answer::kStored, from, ticket}; end(wait)) begin(wait, now);
                    }
+                   if (notice.full) extend_offers(from, now);
+                 },
+                 [&](const Pull&) { extend_offers(from, now); },
+                 [&](const Announce&) {
+                   if (end({Answer::kRunReport, from})) awaiting_room_.insert(from);
                  },
                  [&](const GrantRuns&) {
                    end({Answer::kGrant, from});
@@ -54,10 +68,21 @@ void PeerWaits::received(Rank from, const Message& message, Instant now) {
              message);
 }
 
-// An input may run twice, to confirm a crash. The worker's disk then gets as long as a master's.
+void PeerWaits::extend_offers(Rank owner, Instant now) {
+  std::vector<Wait> waits;
+  const auto last = deadlines_.lower_bound({Answer::kStored, owner + 1});
+  for (auto each = deadlines_.lower_bound({Answer::kStored, owner}); each != last; ++each)
+    waits.push_back(each->first);
+  for (const Wait& wait : waits) {
+    end(wait);
+    begin(wait, now);
+  }
+}
+
+// An input may run three times, to judge a crash. The worker's disk then gets as long as a master's.
 Seconds PeerWaits::limit(Answer answer) const {
   if (answer != Answer::kRunReport) return config_.answer_limit;
-  return 2 * config_.settings.run_timeout + config_.settings.lease_ttl + config_.answer_limit;
+  return 3 * config_.settings.run_timeout + config_.settings.lease_ttl + config_.answer_limit;
 }
 
 void PeerWaits::begin(const Wait& wait, Instant now) {

@@ -38,12 +38,25 @@ Result<Done> take_job_lock(const RecoveryConfig& config, Store& store) {
   return Done{};
 }
 
+/// Of the inputs that have not run yet.
+Io<DigestTable<Descent>> read_parents(Store& store, const History& history, const RecoverySink& sink) {
+  DigestTable<Descent> parents;
+  std::uint64_t count = 0;
+  const Io<Done> read = store.read_lineage([&](const Descent& descent) {
+    if (!history.has_run(descent.hash)) parents.add(descent);
+    if (++count % kInventoryPartSize == 0) sink(Recovering{"parents read", count});
+  });
+  if (!read) return read.error();
+  parents.sort([&](std::uint64_t sorted) { sink(Recovering{"parents sorted", sorted}); });
+  return parents;
+}
+
 }  // namespace
 
 // An earlier start may have lost its lock and still be writing, until it sees the new fence. The order of the
 // steps makes that harmless: it journals a run only after the outputs are durable, and the journals are read
 // here before the corpus is listed. So the outputs of every input that counts as done are in the listing.
-Result<Recovered> recover(const RecoveryConfig& config, Store& store, const InventorySink& sink) {
+Result<Recovered> recover(const RecoveryConfig& config, Store& store, const RecoverySink& sink) {
   if (const Result<Done> seeds = store.check_seed_folder(); !seeds) return seeds.error();
   const auto foreign = store.foreign_state();
   if (!foreign) return failed_recovery(foreign.error());
@@ -51,9 +64,15 @@ Result<Recovered> recover(const RecoveryConfig& config, Store& store, const Inve
   if (const Io<Done> created = store.create_state(); !created) return failed_recovery(created.error());
   if (const Result<Done> locked = take_job_lock(config, store); !locked) return locked.error();
 
-  const Io<JournalHistory> history = store.read_journals();
-  if (!history) return failed_recovery(history.error());
-  if (history->foreign) return unknown_version(*history->foreign);
+  History history([&](std::uint64_t runs) { sink(Recovering{"runs read from the journals", runs}); });
+  const auto foreign_journal = store.read_history(history);
+  if (!foreign_journal) return failed_recovery(foreign_journal.error());
+  if (*foreign_journal) return unknown_version(**foreign_journal);
+  history.sort([&](std::uint64_t runs) { sink(Recovering{"runs sorted", runs}); });
+  const Io<DigestTable<Descent>> parents = read_parents(store, history, sink);
+  if (!parents) return failed_recovery(parents.error());
+  const std::map<Digest, Finding> outdated = history.take_outdated(config.campaign);
+
   const Io<Fence> fence = store.acquire_fence();
   if (!fence) return failed_recovery(fence.error());
   if (const Io<Done> prepared = store.prepare_start(*fence); !prepared)
@@ -61,12 +80,19 @@ Result<Recovered> recover(const RecoveryConfig& config, Store& store, const Inve
 
   Inventory part;
   const Io<Done> listed = store.list_corpus([&](const Digest& hash) {
-    (std::ranges::binary_search(history->done, hash) ? part.done : part.queued).push_back(hash);
+    if (const auto again = outdated.find(hash); again != outdated.end()) {
+      part.queued.push_back({hash, again->second.parent, bucket_for(again->second.symptom.kind)});
+    } else if (history.has_run(hash)) {
+      part.done.push_back(hash);
+    } else {
+      const Descent* descent = parents->find(hash);
+      part.queued.push_back({hash, descent != nullptr ? std::optional(descent->parent) : std::nullopt});
+    }
     if (part.done.size() + part.queued.size() == kInventoryPartSize) sink(std::exchange(part, {}));
   });
   if (!listed) return failed_recovery(listed.error());
   sink(std::move(part));
-  return Recovered{*fence, history->counts, history->target_known};
+  return Recovered{*fence, history.counts(), history.controls(), history.writes_on(), outdated.size()};
 }
 
 }  // namespace mpid::campaign

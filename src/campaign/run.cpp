@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <set>
+
 #include "base/overloaded.hpp"
 #include "base/text.hpp"
 
@@ -11,12 +14,15 @@ namespace {
 constexpr Seconds kSizeCheckPeriod{0.25};
 /// A batch system signals every process of a job, in no particular order, but within this time.
 constexpr Seconds kLongestSignalLag{1};
+/// After this time, a control needs the solver only until it has written an output.
+constexpr Seconds kLongestControl{1};
 
 Error not_started(const ProcessExit& exit, const CampaignSettings& settings) {
   const std::string cause = errno_text(exit.code);
   Error error{.category = Category::kTarget, .error_number = exit.code};
   if (exit.failed_call == "exec") {
-    error.detail = fmt::format("cannot run the target {}: {}", settings.target.front(), cause);
+    error.detail = fmt::format("cannot run the target {}: {}{}", settings.target.front(), cause,
+                               exit.code == ENOMEM && settings.memory_limit ? "; raise --memory-limit" : "");
   } else if (exit.failed_call == "chdir") {
     error.detail = fmt::format("cannot run the target in {}: {}", settings.working_directory, cause);
   } else {
@@ -33,23 +39,31 @@ Error local_disk_error(const IoError& error) {
           .detail = fmt::format("a worker's folder under $TMPDIR failed: {}", error.text())};
 }
 
+void enqueue(std::deque<Assign>& waiting, Assign assign) {
+  const auto place = assign.urgent ? std::ranges::find(waiting, false, &Assign::urgent) : waiting.end();
+  waiting.insert(place, std::move(assign));
+}
+
 RunActions Run::handle(RunEvent event, Now now) {
   RunActions out;
   std::visit(Overloaded{
                  [&](Tick) { tick(now.running, out); },
                  [&](WindDown) {
-                   if (state_ == State::kRunning) return cut_short_ = true, kill(out);
-                   if (state_ == State::kNew || state_ == State::kAwaitingStop) {
-                     out.emplace_back(RunResult{Returned{report_.input.hash}});
-                   }
+                   cut_short_ = true;
+                   if (state_ == State::kRunning) return kill(out);
+                   if (state_ == State::kNew || state_ == State::kAwaitingStop) give_back(std::nullopt, out);
                  },
                  [&](Launched) {
+                   launched_at_ = now.running;
                    enter(State::kRunning, now.running + settings_.run_timeout);
                    next_size_check_ = now.running + kSizeCheckPeriod;
                  },
                  [&](ProcessExit& exit) { exited(std::move(exit), now.running, out); },
-                 [&](const OutputListing& listing) { listed(listing, now.running, out); },
-                 [&](OutputsRead& contents) { judge_outputs(std::move(contents), out); },
+                 [&](const OutputListing& listing) {
+                   if (state_ != State::kRunning) return collect(listing, out);
+                   watch(listing ? *listing : std::vector<OutputEntry>(), now.running, out);
+                 },
+                 [&](OutputsRead& contents) { take_outputs(std::move(contents), out); },
                  [&](const IoError& error) { out.emplace_back(RunResult{local_disk_error(error)}); },
              },
              event);
@@ -63,18 +77,22 @@ void Run::enter(State state, Instant deadline) {
 }
 
 void Run::tick(Instant now, RunActions& out) {
-  if (state_ == State::kNew) return launch(true, out);
+  if (state_ == State::kNew) return launch(Attempt::kFirst, out);
   if (now < next_tick()) return;
   if (state_ == State::kAwaitingStop) return judge_exit(out);
-  timed_out_ = now >= deadline_;
-  if (timed_out_) return kill(out);
+  end_.timed_out = now >= deadline_;
+  if (end_.timed_out) return kill(out);
   out.emplace_back(ListOutputs{});
 }
 
-void Run::launch(bool symbolic, RunActions& out) {
-  symbolic_ = symbolic;
-  timed_out_ = false;
-  out.emplace_back(LaunchTarget{report_.input.content, symbolic});
+// With its map the solver would skip what it has tried before, which a control and a repeat must try again.
+void Run::launch(Attempt attempt, RunActions& out) {
+  attempt_ = attempt;
+  end_ = {};
+  const Solver solver = attempt == Attempt::kWithoutSolver               ? Solver::kOff
+                        : attempt == Attempt::kRepeat || report_.control ? Solver::kWithoutMap
+                                                                         : Solver::kWithMap;
+  out.emplace_back(LaunchTarget{input_, solver});
 }
 
 void Run::kill(RunActions& out) {
@@ -82,17 +100,28 @@ void Run::kill(RunActions& out) {
   out.emplace_back(KillTarget{});
 }
 
+void Run::watch(const std::vector<OutputEntry>& entries, Instant now, RunActions& out) {
+  next_size_check_ = now + kSizeCheckPeriod;
+  if (std::string limit = broken_limit(entries, settings_); !limit.empty()) {
+    set_aside_for_ = std::move(limit);
+    return kill(out);
+  }
+  end_.timed_out = report_.control && attempt_ == Attempt::kFirst && now >= launched_at_ + kLongestControl &&
+                   select_outputs(entries, settings_).wrote;
+  if (end_.timed_out) kill(out);
+}
+
 void Run::exited(ProcessExit exit, Instant now, RunActions& out) {
   ensure(state_ == State::kRunning || state_ == State::kKilled, "a target exits once for each launch");
-  exit_ = std::move(exit);
-  timed_out_ = timed_out_ && exit_.stopped;
-  const bool ended_from_outside =
-      died() && (exit_.code == SIGTERM || exit_.code == SIGINT || exit_.code == SIGKILL);
-  if (exit_.kind == ProcessExit::Kind::kNotStarted) {
-    out.emplace_back(RunResult{not_started(exit_, settings_)});
+  end_.timed_out = end_.timed_out && exit.stopped;
+  end_.exit = std::move(exit);
+  if (end_.exit.kind == ProcessExit::Kind::kNotStarted) {
+    Error error = not_started(end_.exit, settings_);
+    if (error.category == Category::kTarget) return give_back(std::move(error), out);
+    out.emplace_back(RunResult{std::move(error)});
   } else if (cut_short_) {
-    out.emplace_back(RunResult{Returned{report_.input.hash}});
-  } else if (ended_from_outside || exit_.interrupted || exit_.kind == ProcessExit::Kind::kLost) {
+    give_back(std::nullopt, out);
+  } else if (end_.may_be_ended_from_outside() || end_.exit.kind == ProcessExit::Kind::kLost) {
     // If a stop follows, the target has not crashed, and has not finished either.
     enter(State::kAwaitingStop, now + kLongestSignalLag);
   } else {
@@ -102,43 +131,35 @@ void Run::exited(ProcessExit exit, Instant now, RunActions& out) {
 
 void Run::judge_exit(RunActions& out) {
   enter(State::kCollecting);
-  if (exit_.kind == ProcessExit::Kind::kLost) {
+  if (end_.exit.kind == ProcessExit::Kind::kLost) {
     out.emplace_back(RunResult{Error{.detail = "the keeper process of a worker was killed"}});
-  } else if (symbolic_) {
-    out.emplace_back(ListOutputs{});
+  } else if (attempt_ == Attempt::kWithoutSolver) {
+    judge_replay(out);
   } else {
-    if (report_.end == RunEnd::kExited) report_.end = RunEnd::kEngineCrash;
-    if (timed_out_) report_.end = RunEnd::kHang;
-    if (died()) report_.end = RunEnd::kCrash;
-    finish(out);
+    out.emplace_back(ListOutputs{});
   }
 }
 
-void Run::listed(const OutputListing& listing, Instant now, RunActions& out) {
-  if (state_ == State::kRunning) {
-    next_size_check_ = now + kSizeCheckPeriod;
-    if (listing) broken_limit_ = broken_limit(*listing, settings_);
-    if (!broken_limit_.empty()) kill(out);
-    return;
-  }
+void Run::collect(const OutputListing& listing, RunActions& out) {
   ensure(state_ == State::kCollecting, "a listing comes only when it was asked for");
-  if (listing) {
-    outputs_ = select_outputs(*listing, settings_, exit_.kind == ProcessExit::Kind::kSignalled);
-  } else if (is_disk_fault(listing.error())) {
+  if (!listing && is_disk_fault(listing.error()))
     return void(out.emplace_back(RunResult{local_disk_error(listing.error())}));
-  } else {
-    outputs_.reject("its run removed or replaced the output folder");
-  }
+  outputs_ = listing ? select_outputs(*listing, settings_) : RunOutputs{};
+  if (!listing) outputs_.reject("its run removed or replaced the output folder");
+  if (report_.control) outputs_.usable.clear();
   // The space that a result over the limit takes is freed at once, or the disk might count as full.
-  if (listing && !broken_limit(*listing, settings_).empty()) return judge_outputs({}, out);
+  if (listing && !broken_limit(*listing, settings_).empty()) return take_outputs({}, out);
   out.emplace_back(ReadOutputs{outputs_});
 }
 
-void Run::judge_outputs(OutputsRead contents, RunActions& out) {
+void Run::take_outputs(OutputsRead contents, RunActions& out) {
   ensure(contents.size() == outputs_.usable.size(), "each usable output is read");
+  std::set<Digest> of_first_attempt;
+  for (const Input& output : report_.outputs) of_first_attempt.insert(output.hash);
   for (std::size_t index = 0; index < contents.size(); ++index) {
     if (contents[index]) {
-      report_.outputs.push_back(Input::of(std::move(*contents[index])));
+      Input output = Input::of(std::move(*contents[index]));
+      if (!of_first_attempt.contains(output.hash)) report_.outputs.push_back(std::move(output));
     } else if (is_disk_fault(contents[index].error())) {
       return void(out.emplace_back(RunResult{local_disk_error(contents[index].error())}));
     } else {
@@ -146,31 +167,54 @@ void Run::judge_outputs(OutputsRead contents, RunActions& out) {
           fmt::format("its run left {}, which cannot be read", one_line(outputs_.usable[index].path)));
     }
   }
-  const SilentRun silent{.file_mode = takes_file(settings_.target),
-                         .timed_out = timed_out_,
-                         .signal = died() ? exit_.code : 0,
-                         .status = exit_.kind == ProcessExit::Kind::kExited ? exit_.code : 0,
-                         .error_head = exit_.error_head,
-                         .error_tail = exit_.error_tail};
-  if (!outputs_.wrote && failed_to_load(silent)) {
-    return void(out.emplace_back(
-        RunResult{Error{.category = Category::kTarget, .detail = explain_no_output(silent)}}));
-  }
-  // The map would keep the solver from ever finding a dropped output again. A kill may also have torn the
-  // map.
-  if (outputs_.dropped || exit_.stopped) out.emplace_back(ResetSolver{});
+  wrote_ = wrote_ || outputs_.wrote;
+  if (set_aside_for_.empty()) set_aside_for_ = outputs_.set_aside_for;
+  // The map would keep the solver from ever finding a dropped output again. A kill may have torn the last
+  // output, or the map itself.
+  const bool killed = end_.exit.stopped || end_.signal() == SIGKILL;
+  const bool had_map = attempt_ == Attempt::kFirst && !report_.control;
+  if (outputs_.dropped || (killed && had_map)) out.emplace_back(ResetSolver{});
 
-  if (!broken_limit_.empty()) outputs_.set_aside_for = broken_limit_;
-  if (!outputs_.set_aside_for.empty()) report_.end = RunEnd::kSetAside;
-  if (timed_out_) report_.end = RunEnd::kHang;
-  report_.wrote = outputs_.wrote;
-  report_.reason = outputs_.wrote ? outputs_.set_aside_for : explain_no_output(silent);
-  died() ? launch(false, out) : finish(out);
+  if (attempt_ == Attempt::kFirst) return judge_first_attempt(out);
+  finish(end_.died() ? FindingKind::kEngineCrash : FindingKind::kNotRepeated, out);
 }
 
-void Run::finish(RunActions& out) {
-  if (bucket_for(report_.end) == Bucket::kCorpus) report_.input.content.clear();
+void Run::judge_first_attempt(RunActions& out) {
+  first_end_ = end_;
+  if (!wrote_ && end_.failed_to_load())
+    return give_back(Error{.category = Category::kTarget, .detail = explain_no_output(end_, settings_)}, out);
+  if (end_.died() || end_.timed_out) return launch(Attempt::kWithoutSolver, out);
+  finish(std::nullopt, out);
+}
+
+void Run::judge_replay(RunActions& out) {
+  if (end_.died()) return finish(FindingKind::kCrash, out);
+  if (end_.timed_out) return finish(FindingKind::kHang, out);
+  if (first_end_.timed_out) return finish(FindingKind::kSlowSolve, out);
+  if (report_.control) return finish(FindingKind::kEngineCrash, out);
+  launch(Attempt::kRepeat, out);
+}
+
+void Run::finish(std::optional<FindingKind> kind, RunActions& out) {
+  const bool confirmed = kind == FindingKind::kCrash || kind == FindingKind::kHang;
+  if (!confirmed && !set_aside_for_.empty()) {
+    report_.symptom = {.kind = FindingKind::kSetAside, .cause = set_aside_for_, .input_bytes = input_.size()};
+  } else if (kind) {
+    report_.symptom = symptom_of(*kind, confirmed ? end_ : first_end_, input_, settings_);
+  }
+  if (!wrote_) {
+    report_.reason = explain_no_output(first_end_, settings_);
+  } else if (confirmed || !set_aside_for_.empty()) {
+    report_.evidence = TargetEvidence::kWrote;
+    report_.reason = report_.symptom.value().cause;
+  } else {
+    report_.evidence = TargetEvidence::kWorks;
+  }
   out.emplace_back(RunResult{std::move(report_)});
+}
+
+void Run::give_back(std::optional<Error> fault, RunActions& out) const {
+  out.emplace_back(RunResult{Returned{report_.input, report_.control, std::move(fault)}});
 }
 
 }  // namespace mpid::campaign

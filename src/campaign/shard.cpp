@@ -23,20 +23,23 @@ std::size_t Shard::DigestHash::operator()(const Digest& hash) const noexcept {
 
 void Shard::restore(const Inventory& inventory) {
   for (const Digest& hash : inventory.done) restored_done_ += durable_.insert(hash).second ? 1 : 0;
-  for (const Digest& hash : inventory.queued) {
-    if (const auto [kept, fresh] = durable_.insert(hash); fresh) queue_.push_back(&*kept);
+  for (const Queued& each : inventory.queued) {
+    if (durable_.insert(each.input).second) queues_[each.urgent].push_back(each);
   }
 }
 
 void Shard::accept(Rank from, Offer offer, Actions& out) {
-  const auto ack = pending_acks_.insert(pending_acks_.end(), {from, offer.ticket, 0});
+  const auto ack = pending_acks_.insert(pending_acks_.end(), {from, offer.ticket});
   for (Input& input : offer.inputs) {
-    if (offer.bucket == Bucket::kCorpus && durable_.contains(input.hash)) continue;
-    auto& acks = not_durable_[{offer.bucket, input.hash}];
-    if (acks.empty()) unwritten_.push_back({offer.bucket, std::move(input)});
-    acks.push_back(ack);
+    if (durable_.contains(input.hash)) continue;
+    const auto [entry, fresh] = not_durable_.try_emplace(input.hash, NotDurable{offer.parent, {}});
+    entry->second.acks.push_back(ack);
     ++ack->missing;
+    if (!fresh) continue;
+    ack->bytes += from == self_ ? 0 : input.content.size();
+    unwritten_.push_back(std::move(input));
   }
+  bytes_of_others_ += ack->bytes;
   if (ack->missing > 0) return;
   out.emplace_back(Send{from, Stored{offer.ticket}});
   pending_acks_.erase(ack);
@@ -44,13 +47,15 @@ void Shard::accept(Rank from, Offer offer, Actions& out) {
 
 void Shard::publish(Actions& out) {
   for (; batches_ < kParallelPublications && !unwritten_.empty(); ++batches_) {
-    Publish batch{unwritten_.front().bucket, {}};
+    Publish batch;
     std::size_t bytes = 0;
-    while (!unwritten_.empty() && unwritten_.front().bucket == batch.bucket &&
-           batch.inputs.size() < kMaxPublicationFiles && bytes < kMaxPublicationBytes) {
-      bytes += unwritten_.front().input.content.size();
-      batch.inputs.push_back(std::move(unwritten_.front().input));
+    while (!unwritten_.empty() && batch.inputs.size() < kMaxPublicationFiles &&
+           bytes < kMaxPublicationBytes) {
+      const Input& input = batch.inputs.emplace_back(std::move(unwritten_.front()));
       unwritten_.pop_front();
+      bytes += input.content.size();
+      if (const auto& parent = not_durable_.at(input.hash).parent)
+        batch.descents.push_back({input.hash, *parent});
     }
     out.emplace_back(std::move(batch));
   }
@@ -60,12 +65,15 @@ void Shard::published(const Published& batch, Actions& out) {
   ensure(batches_ > 0, "Published answers a Publish");
   --batches_;
   for (const Digest& hash : batch.hashes) {
-    const auto acks = not_durable_.extract({batch.bucket, hash});
-    ensure(!acks.empty(), "an input is published once");
-    if (batch.bucket == Bucket::kCorpus) queue_.push_back(&*durable_.insert(hash).first);
-    for (const auto ack : acks.mapped()) {
+    const auto entry = not_durable_.extract(hash);
+    ensure(!entry.empty(), "an input is published once");
+    const auto& [parent, acks] = entry.mapped();
+    durable_.insert(hash);
+    queues_[!parent].push_back({.input = hash, .parent = parent, .urgent = !parent});
+    for (const auto ack : acks) {
       if (--ack->missing > 0) continue;
       out.emplace_back(Send{ack->to, Stored{ack->ticket}});
+      bytes_of_others_ -= ack->bytes;
       pending_acks_.erase(ack);
     }
   }
@@ -77,17 +85,11 @@ std::map<Rank, StillStoring> Shard::unanswered() const {
   return by_sender;
 }
 
-Digest Shard::take() {
-  ensure(!queue_.empty(), "an input is taken only while one waits");
-  const Digest hash = *queue_.front();
-  queue_.pop_front();
-  return hash;
-}
-
-void Shard::put_back(const Digest& hash) {
-  const auto kept = durable_.find(hash);
-  ensure(kept != durable_.end(), "only an input that was taken is put back");
-  queue_.push_front(&*kept);
+Queued Shard::take(bool urgent) {
+  ensure(waiting(urgent) > 0, "an input is taken only while one waits");
+  const Queued input = queues_[urgent].front();
+  queues_[urgent].pop_front();
+  return input;
 }
 
 }  // namespace mpid::campaign

@@ -4,7 +4,7 @@
 
 namespace mpid::campaign {
 
-Event StoreClient::perform(const StoreRequest& request, const InventorySink& sink) {
+Event StoreClient::perform(const StoreRequest& request, const RecoverySink& sink) {
   const auto answer = [this](auto result) {
     return result ? Event{std::move(*result)} : event_for_failure(result.error());
   };
@@ -23,6 +23,7 @@ Event StoreClient::perform(const StoreRequest& request, const InventorySink& sin
                         },
                         [&](const Publish& batch) { return answer(store_.publish(batch)); },
                         [&](const Load& batch) { return answer(store_.load(batch)); },
+                        [&](const FileFindings& batch) { return once(store_.file(batch), Filed{}); },
                         [&](const Append& batch) { return once(store_.append(batch.records), Appended{}); },
                         [&](const ScanSeeds&) { return Event{store_.scan_seeds()}; },
                     },

@@ -7,48 +7,8 @@
 #include <utility>
 
 #include "base/ensure.hpp"
-#include "base/text.hpp"
 
 namespace mpid::campaign {
-namespace {
-
-constexpr std::string_view kPlaceholder = "@@";
-constexpr std::string_view kBanner = "This is SymCC";
-constexpr int kCannotExecute = 126;
-constexpr int kNotFound = 127;
-
-bool printed(const SilentRun& run, std::string_view words) {
-  return run.error_head.find(words) != std::string_view::npos ||
-         run.error_tail.find(words) != std::string_view::npos;
-}
-
-std::string likely_cause(const SilentRun& run) {
-  if (run.timed_out) return "the target ran out of time; raise -t, or check that it reads its input";
-  if (run.signal != 0) {
-    return fmt::format("the target died of signal {}; check --memory-limit and its SYMCC_* variables",
-                       run.signal);
-  }
-  if (run.status == kCannotExecute || run.status == kNotFound) {
-    return fmt::format("the target exited {}, so a program or library that it needs is probably missing",
-                       run.status);
-  }
-  if (!printed(run, kBanner)) {
-    return fmt::format(
-        "the target never printed \"{}\", so it is probably not instrumented; build it with symcc", kBanner);
-  }
-  return run.file_mode ? "the target probably ignores the file @@; leave @@ out if it reads standard input"
-                       : "the target probably ignores standard input; add @@ if it takes a file name";
-}
-
-std::string_view tail_of(std::string_view text) {
-  constexpr std::size_t kBytes = 280;
-  text = text.substr(0, text.find_last_not_of(" \r\n") + 1);
-  text.remove_prefix(text.size() - std::min(text.size(), kBytes));
-  while (!text.empty() && (static_cast<unsigned char>(text.front()) & 0xC0U) == 0x80U) text.remove_prefix(1);
-  return text;
-}
-
-}  // namespace
 
 bool takes_file(const std::vector<std::string>& command) {
   ensure(!command.empty(), "a target names a program");
@@ -87,28 +47,50 @@ std::vector<std::string> run_environment(std::vector<std::string> inherited, con
   return inherited;
 }
 
+std::string input_name(std::string_view extension) {
+  return extension.empty() ? "input" : fmt::format("input.{}", extension);
+}
+
+std::vector<std::string> with_sanitizer_defaults(std::vector<std::string> environment) {
+  struct Default {
+    std::string_view variable;
+    std::string_view option;
+    int value;
+  };
+  constexpr auto kDefaults = std::to_array<Default>({{"ASAN_OPTIONS=", "abort_on_error=", 1},
+                                                     {"ASAN_OPTIONS=", "detect_leaks=", 0},
+                                                     {"MSAN_OPTIONS=", "abort_on_error=", 1},
+                                                     {"UBSAN_OPTIONS=", "abort_on_error=", 1},
+                                                     {"UBSAN_OPTIONS=", "halt_on_error=", 1}});
+  std::string users_options;
+  for (const std::string& entry : environment) {
+    if (entry.substr(0, entry.find('=')).ends_with("SAN_OPTIONS")) users_options += entry;
+  }
+  for (const Default& each : kDefaults) {
+    if (users_options.find(each.option) != std::string::npos) continue;
+    const std::string setting = fmt::format("{}{}", each.option, each.value);
+    const auto entry = std::ranges::find_if(
+        environment, [&](const std::string& variable) { return variable.starts_with(each.variable); });
+    if (entry == environment.end()) {
+      environment.push_back(std::string(each.variable) + setting);
+    } else {
+      entry->insert(each.variable.size(), setting + ':');
+    }
+  }
+  return environment;
+}
+
 Launch target_launch(const CampaignSettings& settings, RunPaths paths,
-                     const std::vector<std::string>& inherited, bool symbolic) {
+                     const std::vector<std::string>& inherited, Solver solver) {
   Launch launch{.arguments = with_input(settings.target, paths.input_file),
                 .directory = settings.working_directory,
                 .memory_limit = settings.memory_limit};
   if (!takes_file(settings.target)) launch.input = std::exchange(paths.input_file, {});
-  if (!settings.solver_map || !symbolic) paths.solver_map.clear();
-  launch.environment = run_environment(inherited, paths, !symbolic);
+  if (!settings.solver_map || solver != Solver::kWithMap) paths.solver_map.clear();
+  launch.environment = run_environment(inherited, paths, solver == Solver::kOff);
   return launch;
 }
 
 bool is_hint_file(std::string_view name) { return name.ends_with(".hints"); }
-
-bool failed_to_load(const SilentRun& run) {
-  return run.status == kNotFound && printed(run, "error while loading shared libraries") &&
-         !printed(run, kBanner);
-}
-
-std::string explain_no_output(const SilentRun& run) {
-  const std::string_view words = tail_of(run.error_tail);
-  if (words.empty()) return likely_cause(run) + ". Its standard error was empty";
-  return fmt::format("{}. Its standard error ended: {}", likely_cause(run), one_line(words));
-}
 
 }  // namespace mpid::campaign

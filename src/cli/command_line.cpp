@@ -120,7 +120,8 @@ class RequestReader {
     } else if (operands.size() > most) {
       request_.refuse(fmt::format("unexpected argument '{}' for {}", operands[most], name(verb())));
     } else if (verb() == Verb::kStatus) {
-      if (operands.empty()) request_.refuse("status needs FILE: the job's --metrics file, or its batch log");
+      if (operands.empty())
+        request_.refuse("status needs FILE: the job's --metrics file, or its batch log; or a campaign's DIR");
       request_.status.file = operands.empty() ? "" : operands.front();
     } else if (!operands.empty()) {
       arguments_.flags[kDirectoryFlag] = operands;
@@ -233,7 +234,7 @@ class RequestReader {
   void complete_campaign() {
     request_.settings.command = Command::kRun;
     CampaignSettings& campaign = request_.settings.campaign;
-    if (campaign.input_directory.empty()) request_.refuse("run needs a folder of seeds: -i SEEDS");
+    if (campaign.input_directories.empty()) request_.refuse("run needs a folder of seeds: -i SEEDS");
     if (campaign.failed_directory.empty()) campaign.failed_directory = request_.settings.directory;
     if (campaign.lease_ttl == Seconds::zero())
       campaign.lease_ttl = std::max(Seconds(120), 4 * campaign.run_timeout);

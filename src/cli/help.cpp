@@ -32,10 +32,11 @@ constexpr std::array<VerbHelp, kAllVerbs.size()> kVerbHelp{{
      "Run a SymCC campaign under the proof. @@ in ARGS stands for the input's path.", kJobExits},
     {"symcc-mpid guard [DIR] -- COMMAND...", "Run COMMAND for as long as the proof holds.",
      "COMMAND's own; or 64 bad usage; 65 start-up failed, and COMMAND never ran; 70 the proof was lost."},
-    {"symcc-mpid status FILE",
-     "Show a job's state from its records. FILE may be a batch log, or - for standard input.",
+    {"symcc-mpid status FILE|DIR",
+     "Show a job's state from its records. FILE may be a batch log, or - for standard input. With the DIR of "
+     "a campaign, show its counts and findings.",
      "0 running with a fresh proof, or stopped as planned; 1 failed; 2 silent; 3 running unverified; 64 no "
-     "records."},
+     "records. With DIR, 0 or 64."},
     {"symcc-mpid schedule", "Show the planned renewals of one job, or the load of a cohort.",
      "0; 64 bad usage."},
 }};

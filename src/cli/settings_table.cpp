@@ -202,8 +202,16 @@ std::vector<Setting> campaign_settings() {
        .letter = "-i",
        .value = "SEEDS",
        .unset = "required",
-       .meaning = "The folder of seeds. It is rescanned while the job runs.",
-       .reader = readers::path(into(&CampaignSettings::input_directory))},
+       .meaning = "A folder of seeds, or the output folder of AFL++. Give it again for more folders. They "
+                  "are rescanned while the job runs.",
+       .reader = readers::path([](Request& request, std::string path) {
+         request.settings.campaign.input_directories.push_back(std::move(path));
+       })},
+      {.flag = "--extension",
+       .value = "ENDING",
+       .unset = "none",
+       .meaning = "The ending of the file that @@ names, for a target that goes by it.",
+       .reader = readers::extension()},
       {.flag = "--failed-dir",
        .letter = "-f",
        .value = "FOLDER",
@@ -214,7 +222,7 @@ std::vector<Setting> campaign_settings() {
        .letter = "-t",
        .value = "TIME",
        .default_value = "90",
-       .meaning = "A run that takes longer is killed and counts as a hang.",
+       .meaning = "A run that takes longer is killed. It is a hang if it does so without the solver too.",
        .reader = readers::duration(0.001, kDay, into(&CampaignSettings::run_timeout))},
       {.flag = "--max-idle",
        .value = "TIME",

@@ -14,6 +14,7 @@
 #include "report/record_stream.hpp"
 #include "report/status_view.hpp"
 #include "report/wording.hpp"
+#include "store/campaign_reader.hpp"
 
 namespace mpid {
 namespace {
@@ -94,10 +95,22 @@ int refuse_status(const std::string& reason) {
   return kExitUsage;
 }
 
+int show_campaign(const Request& request) {
+  const Result<CampaignState, std::string> state = read_campaign(request.status.file);
+  if (!state) return refuse_status(state.error());
+  if (request.status.follow || request.status.prometheus)
+    return refuse_status(
+        "--follow and --prometheus need the job's records: its --metrics file, or its batch log");
+  return print_output(
+      request.json ? campaign_json(*state) : campaign_text(*state, wants_colour(STDOUT_FILENO)), kExitOk);
+}
+
 }  // namespace
 
 int show_status(const Request& request) {
   const StatusSettings& settings = request.status;
+  if (std::error_code missing; settings.file != "-" && std::filesystem::is_directory(settings.file, missing))
+    return show_campaign(request);
   const bool redraw = settings.follow && !request.json && is_terminal(STDOUT_FILENO);
   RecordSource source(settings.file);
   std::optional<std::pair<Seconds, JobState>> shown;

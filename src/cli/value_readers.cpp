@@ -203,6 +203,19 @@ ValueReader guard_link() {
           }};
 }
 
+ValueReader extension() {
+  const auto read = [](std::string_view text, Request& request) {
+    constexpr std::size_t kLongest = 32;
+    text = trimmed(text);
+    if (text.starts_with("*.")) text.remove_prefix(1);
+    if (text.starts_with('.')) text.remove_prefix(1);
+    if (text.empty() || text.size() > kLongest || text.find('/') != std::string_view::npos) return false;
+    request.settings.campaign.extension = text;
+    return true;
+  };
+  return {"an ending such as png or tar.gz, of up to 32 bytes", read};
+}
+
 ValueReader cohort_prefix() {
   const auto read = [](std::string_view text, Request& request) {
     request.cohort.prefix = text;

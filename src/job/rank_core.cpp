@@ -49,7 +49,7 @@ RankActions RankCore::handle(RankEvent event, Now now) {
             participant_.tasks_done(std::move(done), now_.running, proof_actions_);
           },
           [&](campaign::Event& answer) { workload_.handle(std::move(answer), now_, queued_); },
-          [&](RunFinished& run) { send(config_.role.master.rank, std::move(run.message)); },
+          [&](RunFinished& run) { workload_.run_finished(std::move(run.message), queued_); },
           [&](RunnerClosed) { workload_.runner_closed(); },
           [&](GuardOrder order) {
             if (liaison() != nullptr) liaison()->obey(order, now_.running, proof_actions_);

@@ -114,14 +114,28 @@ void Root::write_verdict(const StopAck& all, Instant now, RankActions& out) {
     }
     verdict.masters.push_back(std::move(summary));
   }
+  if (const CampaignSummary summary = summarize(all.work); summary.has_news())
+    out.emplace_back(Record{summary});
   if (liaison_) out.emplace_back(Record{liaison_->last_news(closing_.passed(), tree_, now)});
   out.emplace_back(WriteVerdict{std::move(verdict)});
+}
+
+CampaignSummary Root::summarize(const std::optional<WorkCounts>& own_work) const {
+  CampaignSummary summary{total_work(own_work).value_or(WorkCounts{})};
+  for (const MasterRole& master : topology_.masters) {
+    const std::optional<WorkCounts>& work =
+        master.rank == kRoot ? own_work : tree_.children().at(master.rank).work;
+    if (work && work->retired_workers > 0) summary.retired_hosts.insert(master.host_name);
+  }
+  return summary;
 }
 
 std::optional<WorkCounts> Root::total_work(std::optional<WorkCounts> own) const {
   for (const auto& [rank, child] : tree_.children()) {
     if (child.work) own = own.value_or(WorkCounts{}) += *child.work;
   }
+  // The masters' counts may be of different moments.
+  if (own) own->queued -= std::min(own->queued, std::exchange(own->done_for_others, 0));
   return own;
 }
 

@@ -18,10 +18,12 @@ Workload::Workload(const Settings& settings, Rank rank, const Role& role)
     : rank_(rank),
       own_master_(role.master.rank),
       is_worker_(settings.command == Command::kRun && rank != role.master.rank),
-      stall_limit_(settings.campaign.lease_ttl + settings.probe_timeout) {
+      stall_limit_(settings.campaign.lease_ttl + settings.probe_timeout),
+      courier_(settings.campaign.transfers) {
   if (settings.command != Command::kRun || is_worker_) return;
   // An answer crosses the network twice, and TCP may hold each way up for as long as a rank may be silent.
   master_.emplace(campaign::MasterConfig{.self = rank,
+                                         .host = role.master.host_name,
                                          .workers = role.master.workers,
                                          .ownership = campaign::Ownership(role.owners),
                                          .settings = settings.campaign,
@@ -39,15 +41,34 @@ void Workload::start(Now now, RankActions& out) {
 }
 
 bool Workload::receive(Rank from, campaign::Message message, Now now, RankActions& out) {
-  if (auto* assign = std::get_if<campaign::Assign>(&message)) {
-    const bool expected = is_worker_ && started_ && from == own_master_;
-    if (expected) out.emplace_back(std::move(*assign));
-    return expected;
-  }
-  if (!master_) return false;
+  if (is_worker_) return started_ && from == own_master_ && receive_as_worker(std::move(message), out);
+  if (!master_ || std::holds_alternative<campaign::Assign>(message)) return false;
   campaign::Received received{from, std::move(message)};
   started_ ? handle(std::move(received), now, out) : early_.push_back(std::move(received));
   return true;
+}
+
+// A master assigns only a few inputs at a time, so a worker always has room.
+bool Workload::receive_as_worker(campaign::Message message, RankActions& out) {
+  if (auto* assign = std::get_if<campaign::Assign>(&message)) {
+    out.emplace_back(std::move(*assign));
+    return true;
+  }
+  if (!courier_.expects(own_master_, message)) return false;
+  std::optional<campaign::Message> whole = courier_.receive(own_master_, message);
+  courier_.admit([](Rank /*master*/) { return true; }, 0);
+  flush_courier(out);
+  return !whole || receive_as_worker(std::move(*whole), out);
+}
+
+void Workload::run_finished(campaign::Message answer, RankActions& out) {
+  courier_.send({own_master_, std::move(answer)});
+  flush_courier(out);
+}
+
+void Workload::flush_courier(RankActions& out) {
+  for (campaign::Send& send : courier_.take_sends())
+    out.emplace_back(Send<Message>{send.to, std::move(send.message)});
 }
 
 void Workload::handle(campaign::Event event, Now now, RankActions& out) {

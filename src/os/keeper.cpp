@@ -23,7 +23,9 @@
 namespace mpid::keeper {
 namespace {
 
-constexpr std::size_t kKeptErrorBytes = 2048;
+constexpr std::size_t kErrorHeadBytes = 2048;
+/// Enough for most reports of a sanitizer.
+constexpr std::size_t kErrorTailBytes = 16384;
 /// No signal announces an adopted orphan, so a tree that is being ended is looked at this often.
 constexpr int kOrphanPollMilliseconds = 20;
 
@@ -129,10 +131,10 @@ class ProcessTree {
     if (count == 0) ::close(std::exchange(child_.errors, -1));
     if (count <= 0) return false;
     const std::string_view text(buffer.data(), static_cast<std::size_t>(count));
-    exit_.error_head += text.substr(0, kKeptErrorBytes - exit_.error_head.size());
+    exit_.error_head += text.substr(0, kErrorHeadBytes - exit_.error_head.size());
     std::string& tail = exit_.error_tail;
     tail += text;
-    tail.erase(0, tail.size() - std::min(tail.size(), kKeptErrorBytes));
+    tail.erase(0, tail.size() - std::min(tail.size(), kErrorTailBytes));
     return true;
   }
 

@@ -64,8 +64,10 @@ ProbeReport judge_probe(const Mount& mount, const std::vector<Result<Done>>& che
     Error error = result ? Error{} : result.error();
     report.capability->checks.push_back(
         {check, !!result, error.lock_kind, error.error_number, one_line(error.detail)});
-    const bool fatal = relies_on_durability || check >= ProbeCheck::kAdvisoryLockExclusion ||
-                       error.error_number == ENOSPC || error.error_number == EDQUOT;
+    // A campaign makes no hard link.
+    const bool fatal = (relies_on_durability && check != ProbeCheck::kHardLink) ||
+                       check >= ProbeCheck::kAdvisoryLockExclusion || error.error_number == ENOSPC ||
+                       error.error_number == EDQUOT;
     error.detail = fmt::format("{}: {}", name(check), error.detail);
     if (!result && fatal && !report.error) report.error = error;
   }

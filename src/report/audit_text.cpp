@@ -16,7 +16,7 @@ namespace {
 std::string causes_and_cures(const FolderAudit& folder, const HintContext& hints) {
   std::string text;
   std::set<std::pair<Guarantee, std::string>> told;
-  for (const Finding& finding : findings_of(folder.assessments)) {
+  for (const GuaranteeFinding& finding : findings_of(folder.assessments)) {
     const auto& [claim, example, hosts] = finding;
     const bool waived =
         example.category == Category::kSingleHost && std::ranges::count(folder.errors, example) == 0;

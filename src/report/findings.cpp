@@ -32,8 +32,8 @@ std::vector<std::pair<std::string_view, Outcome>> outcomes_by_name(const std::ve
   return outcomes;
 }
 
-std::vector<Finding> findings_of(const std::vector<Assessment>& assessments) {
-  std::vector<Finding> findings;
+std::vector<GuaranteeFinding> findings_of(const std::vector<Assessment>& assessments) {
+  std::vector<GuaranteeFinding> findings;
   for (const Assessment& assessment : assessments) {
     std::map<Category, std::set<std::string>> hosts;
     for (const Error& error : assessment.errors) hosts[error.category].insert(error.host);
@@ -47,7 +47,7 @@ std::vector<Finding> findings_of(const std::vector<Assessment>& assessments) {
   return findings;
 }
 
-std::string cure_for(const Finding& finding, HintContext context) {
+std::string cure_for(const GuaranteeFinding& finding, HintContext context) {
   Error error = finding.example;
   if (finding.hosts.size() > 1 && error.category != Category::kTimeout) {
     std::erase_if(context.members, [&](const Member& member) {

@@ -120,6 +120,12 @@ std::string_view errno_cure(const Situation& situation) {
 
 std::string file_error_cure(const Situation& situation) {
   const Error& error = situation.error();
+  if (situation.has_errno(EMFILE) || situation.has_errno(ENFILE)) {
+    return situation.say(
+        "Too many files are open on {hosts}, which is no fault of {folder}. Raise `ulimit -n` in the job "
+        "script, to 1024 or more. If the whole "
+        "host is at its limit, raise fs.file-max.");
+  }
   if (const std::string_view cure = errno_cure(situation); !cure.empty())
     return situation.say(cure) + scratch_note(situation);
   if (situation.has_errno(EIO) && situation.is_on("nfs")) return lost_lock_cure(situation);
@@ -166,7 +172,10 @@ std::string cure_for(const Situation& situation) {
           "log for the out-of-memory killer. Then start again on {folder}.");
     case Category::kInUse:
       return situation.say(
-          "Another `run` is using {folder}. Wait for it or stop it, or choose another folder.");
+          "Another `run` is using {folder}. Wait for it or stop it, or choose another folder. If the last "
+          "one was "
+          "killed or its node died, the file system frees its lock by itself, most within five minutes: try "
+          "again then.");
     case Category::kLeaseLost:
       return situation.say(
           "Another `run` took {folder} over, or the disk stalled for longer than --lease-ttl. Once no other "
@@ -174,7 +183,8 @@ std::string cure_for(const Situation& situation) {
     case Category::kTarget:
       return situation.say(
           "Check that TARGET is built with SymCC and exists on every host, and that it has @@ exactly if it "
-          "reads a file. The corrected command resumes the campaign in {folder}.");
+          "reads a file. -t and --memory-limit must leave it room, and a wrapper must not give it a solver "
+          "map. The corrected command resumes the campaign in {folder}.");
     case Category::kInterrupted: break;
   }
   return situation.say(

@@ -25,7 +25,7 @@ OrderedJson applications_json(const std::vector<Application>& applications,
 
 OrderedJson findings_json(const std::vector<Assessment>& assessments, const HintContext& hints) {
   OrderedJson json = OrderedJson::array();
-  for (const Finding& finding : findings_of(assessments)) {
+  for (const GuaranteeFinding& finding : findings_of(assessments)) {
     const auto& [claim, example, hosts] = finding;
     json.push_back({{"guarantee", name(claim.guarantee)},
                     {"lock_kind", kind_or_null(claim.kind)},

@@ -179,6 +179,14 @@ struct RecordWriter {
                                      {"work", work}});
   }
 
+  OrderedJson operator()(const CampaignSummary& summary) const {
+    OrderedJson json;
+    for (const auto& [field, count] : kFurtherFindingFields) json[field] = summary.work.*count;
+    json["retired_workers"] = summary.work.retired_workers;
+    json["retired_hosts"] = summary.retired_hosts;
+    return stamped(kCampaignSchema, json);
+  }
+
   OrderedJson operator()(const Verdict& verdict) const {
     OrderedJson masters = OrderedJson::array();
     for (const MasterSummary& master : verdict.masters) {

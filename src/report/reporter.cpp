@@ -251,6 +251,14 @@ void Reporter::describe(const Progress& progress, WallTime now, Rendered& render
                    counted(work.busy_workers, "worker"))});
 }
 
+void Reporter::describe(const CampaignSummary& summary, WallTime /*now*/, Rendered& rendered) {
+  if (summary.retired_hosts.empty()) return;
+  rendered.lines.push_back(
+      {LogLevel::kWarn, fmt::format("the target did not work on {}: {} retired, and no input lost",
+                                    host_ranges({summary.retired_hosts.begin(), summary.retired_hosts.end()}),
+                                    counted(summary.work.retired_workers, "worker"))});
+}
+
 void Reporter::describe(const Verdict& verdict, WallTime now, Rendered& rendered) {
   if (verdict.work) {
     rendered.lines.push_back(

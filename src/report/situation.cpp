@@ -24,23 +24,6 @@ std::vector<std::string> hosts_where(const std::vector<Member>& members, Test te
   return hosts;
 }
 
-/// Quotes only where it must. Control characters are spelled out, so that the word can be shown and pasted.
-std::string shell_word(std::string_view text) {
-  constexpr std::string_view kPlain =
-      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789%+,-./:=@_";
-  if (text.find_first_not_of(kPlain) == std::string_view::npos) return std::string(text);
-  const bool spelled = printable(text) != text;
-  std::string word = spelled ? "$'" : "'";
-  for (const char each : text) {
-    if (spelled && kPlain.find(each) == std::string_view::npos) {
-      word += fmt::format("\\x{:02x}", static_cast<unsigned char>(each));
-    } else {
-      word += each == '\'' ? std::string(R"('\'')") : std::string(1, each);
-    }
-  }
-  return word + "'";
-}
-
 }  // namespace
 
 Situation::Situation(const Error& error, const HintContext& context) : error_(error), context_(context) {

@@ -110,7 +110,7 @@ void read_stamped(const Json& record, const std::string& schema, const HostKey& 
     read_summary(record, start);
   } else if (schema == kVerdictSchema) {
     read_verdict(record, start);
-  } else if (schema != kGuaranteesSchema) {
+  } else if (schema != kGuaranteesSchema && schema != kCampaignSchema) {
     start.unknown_schema = schema;
   }
 }

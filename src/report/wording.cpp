@@ -13,6 +13,8 @@
 #include "base/ending.hpp"
 #include "base/text.hpp"
 
+#include "campaign/finding.hpp"
+
 namespace mpid {
 namespace {
 
@@ -70,6 +72,22 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+std::string shell_word(std::string_view text) {
+  constexpr std::string_view kPlain =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789%+,-./:=@_";
+  if (!text.empty() && text.find_first_not_of(kPlain) == std::string_view::npos) return std::string(text);
+  const bool spelled = printable(text) != text;
+  std::string word = spelled ? "$'" : "'";
+  for (const char each : text) {
+    if (spelled && kPlain.find(each) == std::string_view::npos) {
+      word += fmt::format("\\x{:02x}", static_cast<unsigned char>(each));
+    } else {
+      word += each == '\'' ? std::string(R"('\'')") : std::string(1, each);
+    }
+  }
+  return word + "'";
+}
+
 std::string duration_text(Seconds duration) {
   const double seconds = duration.count();
   if (seconds == 0) return "0 s";
@@ -119,9 +137,16 @@ std::string host_ranges(const std::vector<std::string>& names) {
 }
 
 std::string findings_text(const WorkCounts& work) {
-  return fmt::format("{} queued, {}, {}{}", work.queued, counted(work.crashes, "crash"),
-                     counted(work.hangs, "hang"),
-                     work.set_aside == 0 ? "" : fmt::format(", {} set aside", work.set_aside));
+  std::string text = fmt::format("{} queued", work.queued);
+  for (const campaign::FindingType& type : campaign::kFindingTypes) {
+    const std::uint64_t count = work.*type.count;
+    if (type.kind == campaign::FindingKind::kSetAside && count > 0) {
+      text += fmt::format(", {} set aside", count);
+    } else if (count > 0 || type.kind <= campaign::FindingKind::kHang) {
+      text += ", " + counted(count, type.noun);
+    }
+  }
+  return text;
 }
 
 std::string cause_text(std::string_view category, std::string_view lock_kind, std::string_view host,

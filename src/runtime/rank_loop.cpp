@@ -7,6 +7,7 @@
 #include "base/overloaded.hpp"
 #include "mpi/bootstrap.hpp"
 #include "os/signals.hpp"
+#include "report/wording.hpp"
 
 namespace mpid {
 namespace {
@@ -154,13 +155,15 @@ std::optional<RankEvent> RankLoop::perform(RankAction action) {
             store_->submit(std::move(request));
           },
           [&](OpenRunner&) { runner_.emplace(settings_.campaign, inbox_); },
-          [&](campaign::Assign& assign) { runner_.value().submit(std::move(assign.input)); },
+          [&](campaign::Assign& assign) { runner_.value().submit(std::move(assign)); },
           [&](CloseRunner&) { runner_.value().close(); },
           [&](WardenOrder& order) {
             if (warden_) warden_->send(order);
           },
           [&](Record& record) { recorder_->emit(record); },
-          [&](LogLine& line) { log_.write(std::move(line)); },
+          [&](LogLine& line) {
+            log_.write({line.level, printable(line.text)});
+          },
           [&](WriteVerdict& write) {
             written_.emplace(recorder_->write_verdict(std::move(write.verdict)), kLongestLauncherStall);
             answer = verdict_delivered();

@@ -22,7 +22,7 @@ Runner::Runner(const CampaignSettings& settings, Inbox& inbox) : settings_(setti
 }
 
 Result<Done> Runner::open() {
-  Io<Workspace> workspace = Workspace::create();
+  Io<Workspace> workspace = Workspace::create(campaign::input_name(settings_.extension));
   if (!workspace) return campaign::local_disk_error(workspace.error());
   workspace_ = std::move(*workspace);
   auto supervisor = Supervisor::start(Isolation::kIsolated, workspace_->path());
@@ -34,9 +34,15 @@ Result<Done> Runner::open() {
   return Done{};
 }
 
-void Runner::submit(campaign::Input input) {
-  worker_.submit([this, input = std::move(input)]() mutable {
-    campaign::RunResult result = run(std::move(input));
+void Runner::submit(campaign::Assign assign) {
+  const std::scoped_lock lock(mutex_);
+  enqueue(waiting_, std::move(assign));
+  worker_.submit([this] {
+    std::unique_lock taking(mutex_);
+    campaign::Assign next = std::move(waiting_.front());
+    waiting_.pop_front();
+    taking.unlock();
+    campaign::RunResult result = run(std::move(next));
     result ? inbox_.post(RunFinished{std::move(*result)}) : fail(result.error());
   });
 }
@@ -54,9 +60,9 @@ void Runner::fail(Error error) {
   inbox_.post(StopRequest::after(std::move(error)));
 }
 
-campaign::RunResult Runner::run(campaign::Input input) {
+campaign::RunResult Runner::run(campaign::Assign assign) {
   using namespace campaign;
-  Run core(settings_, std::move(input));
+  Run core(settings_, std::move(assign));
   std::optional<RunEvent> answer = stopping_ ? RunEvent{WindDown{}} : Tick{};
   std::optional<RunResult> result;
   while (!result) {
@@ -93,7 +99,7 @@ campaign::RunEvent Runner::wait(Instant until) {
 campaign::RunEvent Runner::launch(const campaign::LaunchTarget& action) {
   if (const Io<Done> prepared = workspace_->prepare(action.input); !prepared) return prepared.error();
   supervisor_->launch(
-      campaign::target_launch(settings_, workspace_->run_paths(), environment_, action.symbolic));
+      campaign::target_launch(settings_, workspace_->run_paths(), environment_, action.solver));
   target_running_ = true;
   return campaign::Launched{};
 }

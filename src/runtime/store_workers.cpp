@@ -7,6 +7,7 @@ namespace mpid {
 std::size_t StoreWorkers::worker_for(const campaign::StoreRequest& request) const {
   if (std::holds_alternative<campaign::Load>(request)) return kLoading;
   if (std::holds_alternative<campaign::ScanSeeds>(request)) return kSeeds;
+  if (std::holds_alternative<campaign::FileFindings>(request)) return kFindings;
   if (!std::holds_alternative<campaign::Publish>(request)) return kJournal;
   return std::min_element(unanswered_.begin() + kFirstPublishing, unanswered_.end()) - unanswered_.begin();
 }
@@ -16,9 +17,9 @@ void StoreWorkers::submit(campaign::StoreRequest request) {
   ++unanswered_.at(index);
   workers_.at(index).submit([this, index, request = std::move(request)] {
     workers_[index].note_progress();
-    campaign::Event answer = client_.perform(request, [&](campaign::Inventory part) {
+    campaign::Event answer = client_.perform(request, [&](campaign::Event part) {
       workers_[index].note_progress();
-      inbox_.post(campaign::Event{std::move(part)});
+      inbox_.post(std::move(part));
     });
     --unanswered_[index];
     inbox_.post(std::move(answer));

@@ -3,6 +3,9 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "base/text.hpp"
 #include "os/entropy.hpp"
 
 namespace mpid {
@@ -17,6 +20,9 @@ constexpr const char* kSetAsideName = "set-aside";
 /// Used for crashes/ and hangs/ when they are outside DIR, and so perhaps on another file system.
 constexpr const char* kStagingName = ".symcc-staging";
 constexpr std::size_t kMaxLoadBytes = 16U << 20U;
+/// Any other errno concerns the process or the mount, and would have the whole queue skipped.
+constexpr std::array kFaultsOfOneFile{ENOENT, EISDIR, EACCES, EPERM,   EIO,
+                                      ELOOP,  ENXIO,  ESPIPE, EBADMSG, EUCLEAN};
 
 Io<bool> same_folder(const Descriptor& one, const Descriptor& other) {
   const auto first = status(one);
@@ -82,11 +88,11 @@ std::string Corpus::part_name(Bucket bucket, const Digest& hash) const {
   return fmt::format("{}-{}-{}{}", writer_, static_cast<int>(bucket), hash.hex(), kPartSuffix);
 }
 
-Io<Done> Corpus::write_parts(const campaign::Publish& batch) const {
+Io<Done> Corpus::write_parts(Bucket bucket, const std::vector<campaign::Input>& inputs) const {
   std::vector<Descriptor> files;
-  for (const campaign::Input& input : batch.inputs) {
-    auto file = open_file(folders_of(batch.bucket).staging, part_name(batch.bucket, input.hash),
-                          O_WRONLY | O_CREAT | O_EXCL);
+  for (const campaign::Input& input : inputs) {
+    auto file =
+        open_file(folders_of(bucket).staging, part_name(bucket, input.hash), O_WRONLY | O_CREAT | O_EXCL);
     if (!file) return file.error();
     if (auto written = write_at(*file, input.content, 0); !written) return written;
     // Starting the write-back of every file now lets the fsyncs below overlap their waiting.
@@ -101,19 +107,22 @@ Io<Done> Corpus::write_parts(const campaign::Publish& batch) const {
   return Done{};
 }
 
-Io<campaign::Published> Corpus::publish(const campaign::Publish& batch) const {
-  const auto& [staging, folder] = folders_of(batch.bucket);
-  campaign::Published published{batch.bucket, {}};
-  Io<Done> step = write_parts(batch);
-  for (const campaign::Input& input : batch.inputs) {
-    const std::string part = part_name(batch.bucket, input.hash);
+Io<Done> Corpus::publish(Bucket bucket, const std::vector<campaign::Input>& inputs) const {
+  const auto& [staging, folder] = folders_of(bucket);
+  Io<Done> step = write_parts(bucket, inputs);
+  for (const campaign::Input& input : inputs) {
+    const std::string part = part_name(bucket, input.hash);
     if (step) step = rename(staging, part, folder, input.hash.hex());
     if (!step) std::ignore = unlink(staging, part);
-    published.hashes.push_back(input.hash);
   }
-  if (step) step = sync(folder);
-  if (!step) return step.error();
-  return published;
+  return step ? sync(folder) : step;
+}
+
+Io<Done> Corpus::withdraw(Bucket bucket, const Digest& hash) const {
+  ensure(bucket != Bucket::kCorpus, "nothing leaves the corpus");
+  const Descriptor& folder = folders_of(bucket).folder;
+  const Io<Done> removed = unlink(folder, hash.hex());
+  return removed || removed.error().number == ENOENT ? sync(folder) : removed;
 }
 
 Io<campaign::Loaded> Corpus::load(const campaign::Load& batch, std::uint64_t max_input_bytes) const {
@@ -123,14 +132,14 @@ Io<campaign::Loaded> Corpus::load(const campaign::Load& batch, std::uint64_t max
     if (bytes >= kMaxLoadBytes) break;
     const auto skip = [&](std::string_view reason) {
       loaded.warnings.push_back(fmt::format("input {} is not run: {}", hash.hex(), reason));
-      loaded.unusable.push_back(hash);
+      loaded.contents.emplace_back();
     };
     const auto file = open_file(folders_of(Bucket::kCorpus).folder, hash.hex(), O_RDONLY | O_NONBLOCK);
     auto content = file ? read_at(*file, 0, max_input_bytes + 1) : file.error();
     if (!content) {
       const int number = content.error().number;
-      if (number != ENOENT && number != EISDIR) return content.error();
-      skip("its file is gone");
+      if (std::ranges::count(kFaultsOfOneFile, number) == 0) return content.error();
+      skip(number == ENOENT ? "its file is gone" : "its file cannot be read: " + errno_text(number));
     } else if (content->size() > max_input_bytes) {
       skip("it is larger than SYMCC_STANDALONE_INPUT_MAX_BYTES");
     } else if (sha256(*content) != hash) {
@@ -138,18 +147,17 @@ Io<campaign::Loaded> Corpus::load(const campaign::Load& batch, std::uint64_t max
     } else {
       bytes += content->size();
       content->shrink_to_fit();
-      loaded.inputs.push_back({hash, std::move(*content)});
+      loaded.contents.emplace_back(std::move(*content));
     }
   }
   return loaded;
 }
 
-Io<Done> list_corpus(const Descriptor& directory, const std::function<void(const Digest&)>& visit) {
-  const auto listed = visit_folder(directory, [&](std::string_view name) {
+Io<Done> visit_corpus(const Descriptor& directory, const std::function<void(const Digest&)>& visit) {
+  return visit_folder(directory, [&](std::string_view name) {
     const auto hash = Digest::from_hex(name);
     if (hash && name.find_first_of("ABCDEF") == std::string_view::npos) visit(*hash);
   });
-  return listed ? sync(directory) : listed;
 }
 
 void remove_stale_parts(const StateFolder& state, campaign::Fence fence) {

@@ -1,7 +1,5 @@
 #include "store/folder_store.hpp"
 
-#include <fmt/core.h>
-
 namespace mpid {
 namespace {
 
@@ -17,7 +15,7 @@ Io<Done> keep(Slot& slot, Io<Value> made) {
 FolderStore::FolderStore(const Settings& settings, Rank master)
     : settings_(settings),
       master_(master),
-      seeds_(settings.campaign.input_directory, settings.directory, settings.campaign.input_max_bytes) {}
+      seeds_(settings.campaign.input_directories, settings.directory, settings.campaign.input_max_bytes) {}
 
 Io<std::optional<std::string>> FolderStore::foreign_state() {
   const Io<Done> opened = keep(directory_, open_folder(settings_.directory));
@@ -26,31 +24,14 @@ Io<std::optional<std::string>> FolderStore::foreign_state() {
 
 Io<Done> FolderStore::create_state() { return keep(state_, StateFolder::create(directory_)); }
 
-// Hashes the words of the target's command, and the size of each executable file that they name. A copy of a
-// program keeps its size, and a build without instrumentation does not.
-const Digest& FolderStore::identify_target() {
-  if (target_) return *target_;
-  std::string text;
-  for (const std::string& word : settings_.campaign.target) {
-    const std::string path = std::filesystem::path(settings_.campaign.working_directory) / word;
-    struct stat file {};
-    const bool is_program = system_action("stat", path, [&] { return ::stat(path.c_str(), &file); }) &&
-                            S_ISREG(file.st_mode) && (file.st_mode & S_IXUSR) != 0;
-    text += fmt::format("{} {}", is_program ? file.st_size : 0, word);
-    text += '\0';
-  }
-  return target_.emplace(sha256(text));
-}
-
 Io<Done> FolderStore::prepare_start(campaign::Fence fence) {
   remove_stale_parts(*state_, fence);
-  const auto start = state_->open_start(fence);
-  const Io<Done> recorded = start ? record_target(*start, identify_target()) : start.error();
-  return recorded ? Corpus::prepare(directory_, *state_, settings_.campaign.failed_directory) : recorded;
+  return Corpus::prepare(directory_, *state_, settings_.campaign.failed_directory);
 }
 
 Io<Done> FolderStore::list_corpus(const std::function<void(const Digest&)>& visit) {
-  return mpid::list_corpus(directory_, visit);
+  const Io<Done> listed = visit_corpus(directory_, visit);
+  return listed ? sync(directory_) : listed;
 }
 
 Io<Done> FolderStore::join(campaign::Fence fence) {
@@ -60,12 +41,41 @@ Io<Done> FolderStore::join(campaign::Fence fence) {
   if (step)
     step =
         keep(corpus_, Corpus::open(directory_, *state_, settings_.campaign.failed_directory, fence, master_));
-  const auto start = step ? state_->open_start(fence) : step.error();
-  return start ? keep(journal_, Journal::create(*start, master_)) : start.error();
+  auto start = step ? state_->open_start(fence) : step.error();
+  return start ? journal_.create(std::move(*start), master_) : start.error();
 }
 
 Io<std::vector<campaign::Fence>> FolderStore::fences() {
   return state_ ? state_->fences() : std::vector<campaign::Fence>{};
+}
+
+Io<campaign::Published> FolderStore::publish(const campaign::Publish& batch) {
+  Io<Done> step = journal_.append(batch.descents);
+  if (step) step = corpus_->publish(campaign::Bucket::kCorpus, batch.inputs);
+  if (!step) return step.error();
+  campaign::Published published;
+  for (const campaign::Input& input : batch.inputs) published.hashes.push_back(input.hash);
+  return published;
+}
+
+// The record goes first, so that no file in a bucket is without one.
+Io<Done> FolderStore::file(const campaign::FileFindings& batch) {
+  Io<Done> step = journal_.append(batch.findings);
+  for (const campaign::Finding& finding : batch.findings) {
+    const campaign::Bucket bucket = bucket_for(finding.symptom.kind);
+    if (!step || bucket == campaign::Bucket::kCorpus) continue;
+    Io<campaign::Loaded> loaded = load({{finding.input}});
+    if (!loaded) return loaded.error();
+    std::optional<std::string>& content = loaded->contents.at(0);
+    if (!content) return IoError{"read", finding.input.hex(), EIO};
+    std::vector<campaign::Input> copy;
+    copy.push_back({finding.input, std::move(*content)});
+    step = corpus_->publish(bucket, copy);
+  }
+  for (const campaign::Queued& stale : batch.withdrawn) {
+    if (step) step = corpus_->withdraw(stale.filed_in, stale.input);
+  }
+  return step;
 }
 
 Io<campaign::Loaded> FolderStore::load(const campaign::Load& batch) {

@@ -3,80 +3,138 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 
-#include <algorithm>
-
+#include "base/wire.hpp"
 #include "campaign/journal_format.hpp"
+#include "report/finding_json.hpp"
 
 namespace mpid {
 namespace {
 
 constexpr std::string_view kJournalPrefix = "journal-";
+constexpr std::string_view kFindingsPrefix = "findings-";
+constexpr std::string_view kLineagePrefix = "lineage-";
+constexpr std::size_t kDescentBytes = 2 * sizeof(Digest);
+constexpr std::size_t kRecordsPerChunk = 4096;
 
-std::string target_name(const Digest& target) { return "target-" + target.hex(); }
+using FileVisitor = std::function<Io<Done>(const Descriptor&)>;
 
-Io<Done> read_journal(const Descriptor& start, const std::string& name, campaign::JournalHistory& history) {
-  constexpr std::size_t kChunkBytes = 4096 * campaign::kRecordBytes;
-  const auto file = open_file(start, name, O_RDONLY);
-  if (!file) return file.error();
-  const auto header = read_at(*file, 0, campaign::kJournalHeader.size());
-  if (!header) return header.error();
-  if (campaign::is_foreign_journal(*header)) {
-    history.foreign = fmt::format("{}/{}", start.name(), name);
-    return Done{};
+Io<Done> visit_files(const Descriptor& start, std::string_view prefix, const FileVisitor& visit) {
+  const auto names = list_folder(start);
+  if (!names) return names.error();
+  for (const std::string& name : *names) {
+    if (!name.starts_with(prefix)) continue;
+    const auto file = open_file(start, name, O_RDONLY);
+    if (auto visited = file ? visit(*file) : file.error(); !visited) return visited;
   }
-  for (std::size_t offset = campaign::kJournalHeader.size();; offset += kChunkBytes) {
-    const auto chunk = read_at(*file, static_cast<off_t>(offset), kChunkBytes);
-    if (!chunk) return chunk.error();
-    for (const campaign::DoneRecord& record : campaign::decode_records(*chunk)) {
-      history.done.push_back(record.input);
-      campaign::count_run(record, history.counts);
-    }
-    if (chunk->size() < kChunkBytes) return Done{};
-  }
+  return Done{};
 }
 
-}  // namespace
-
-Io<Journal> Journal::create(const Descriptor& start, Rank master) {
-  auto file = open_file(start, fmt::format("{}{}", kJournalPrefix, master), O_WRONLY | O_CREAT | O_EXCL);
-  if (!file) return file.error();
-  if (const auto written = write_all(file->get(), file->name(), campaign::kJournalHeader); !written) {
-    return written.error();
-  }
-  if (const auto synced = sync(start); !synced) return synced.error();
-  return Journal(std::move(*file));
-}
-
-Io<Done> Journal::append(const std::vector<campaign::DoneRecord>& records) {
-  const auto written = write_all(file_.get(), file_.name(), campaign::encode_records(records));
-  return written ? sync(file_) : written;
-}
-
-Io<Done> record_target(const Descriptor& start, const Digest& target) {
-  auto file = open_file(start, target_name(target), O_WRONLY | O_CREAT | O_EXCL);
-  return file ? file->close() : file.error();
-}
-
-Io<campaign::JournalHistory> read_journals(const StateFolder& state, const Digest& target) {
-  campaign::JournalHistory history;
+Io<Done> visit_starts(const StateFolder& state, const FileVisitor& visit) {
   const auto fences = state.fences();
   if (!fences) return fences.error();
   for (const campaign::Fence fence : *fences) {
     const auto start = state.open_start(fence);
-    if (!start) return start.error();
-    const auto names = list_folder(*start);
-    if (!names) return names.error();
-    const std::uint64_t runs_before = history.counts.runs;
-    for (const std::string& name : *names) {
-      if (!name.starts_with(kJournalPrefix)) continue;
-      if (const auto read = read_journal(*start, name, history); !read) return read.error();
-    }
-    if (history.counts.runs > runs_before && std::ranges::count(*names, target_name(target)) > 0) {
-      history.target_known = true;
-    }
+    if (auto visited = start ? visit(*start) : start.error(); !visited) return visited;
   }
-  std::ranges::sort(history.done);
-  return history;
+  return Done{};
+}
+
+Io<Done> read_chunks(const Descriptor& file, std::size_t offset, std::size_t chunk_bytes,
+                     const std::function<void(std::string_view)>& take) {
+  for (;; offset += chunk_bytes) {
+    const auto chunk = read_at(file, static_cast<off_t>(offset), chunk_bytes);
+    if (!chunk) return chunk.error();
+    take(*chunk);
+    if (chunk->size() < chunk_bytes) return Done{};
+  }
+}
+
+Io<Done> read_findings(const Descriptor& file, campaign::History& history) {
+  constexpr std::size_t kChunkBytes = 1U << 18U;
+  std::string line;
+  return read_chunks(file, 0, kChunkBytes, [&](std::string_view chunk) {
+    for (std::size_t end = 0; (end = chunk.find('\n')) != std::string_view::npos;
+         chunk.remove_prefix(end + 1)) {
+      if (auto finding = parse_finding(line.append(chunk.substr(0, end)))) history.add(std::move(*finding));
+      line.clear();
+    }
+    line += chunk;
+  });
+}
+
+}  // namespace
+
+Io<Done> Journal::write(Descriptor& file, const std::string& name, std::string_view bytes) const {
+  if (file.get() < 0) {
+    auto made = open_file(start_, name, O_WRONLY | O_CREAT | O_EXCL);
+    if (!made) return made.error();
+    file = std::move(*made);
+    if (auto synced = sync(start_); !synced) return synced;
+  }
+  return write_all(file.get(), name, bytes);
+}
+
+Io<Done> Journal::create(Descriptor start, Rank master) {
+  start_ = std::move(start);
+  master_ = master;
+  return write(journal_, fmt::format("{}{}", kJournalPrefix, master), campaign::kJournalHeader);
+}
+
+Io<Done> Journal::append(const std::vector<campaign::DoneRecord>& records) {
+  const auto written = write_all(journal_.get(), journal_.name(), campaign::encode_records(records));
+  return written ? sync(journal_) : written;
+}
+
+Io<Done> Journal::append(const std::vector<campaign::Finding>& findings) {
+  if (findings.empty()) return Done{};
+  std::string lines;
+  for (const campaign::Finding& finding : findings)
+    lines += finding_json(finding, std::chrono::system_clock::now()) + '\n';
+  const auto written = write(findings_, fmt::format("{}{}.jsonl", kFindingsPrefix, master_), lines);
+  return written ? sync(findings_) : written;
+}
+
+Io<Done> Journal::append(const std::vector<campaign::Descent>& descents) {
+  if (descents.empty()) return Done{};
+  std::string bytes;
+  for (const campaign::Descent& descent : descents) bytes += wire::encode(descent);
+  const std::scoped_lock lock(lineage_mutex_);
+  return write(lineage_, fmt::format("{}{}", kLineagePrefix, master_), bytes);
+}
+
+Io<std::optional<std::string>> read_history(const StateFolder& state, campaign::History& history) {
+  std::optional<std::string> foreign;
+  const Io<Done> read = visit_starts(state, [&](const Descriptor& start) -> Io<Done> {
+    history.begin_start();
+    const auto findings = visit_files(start, kFindingsPrefix,
+                                      [&](const Descriptor& file) { return read_findings(file, history); });
+    if (!findings) return findings;
+    return visit_files(start, kJournalPrefix, [&](const Descriptor& file) -> Io<Done> {
+      const auto header = read_at(file, 0, campaign::kJournalHeader.size());
+      if (!header) return header.error();
+      if (campaign::is_foreign_journal(*header)) foreign = fmt::format("{}/{}", start.name(), file.name());
+      if (foreign) return Done{};
+      return read_chunks(file, campaign::kJournalHeader.size(), kRecordsPerChunk * campaign::kRecordBytes,
+                         [&](std::string_view chunk) {
+                           for (const campaign::DoneRecord& record : campaign::decode_records(chunk))
+                             history.add(record);
+                         });
+    });
+  });
+  if (!read) return read.error();
+  return foreign;
+}
+
+Io<Done> read_lineage(const StateFolder& state, const std::function<void(const campaign::Descent&)>& visit) {
+  const auto take = [&](std::string_view chunk) {
+    for (; chunk.size() >= kDescentBytes; chunk.remove_prefix(kDescentBytes))
+      visit(wire::decode<campaign::Descent>(chunk.substr(0, kDescentBytes)).value());
+  };
+  return visit_starts(state, [&](const Descriptor& start) {
+    return visit_files(start, kLineagePrefix, [&](const Descriptor& file) {
+      return read_chunks(file, 0, kRecordsPerChunk * kDescentBytes, take);
+    });
+  });
 }
 
 }  // namespace mpid

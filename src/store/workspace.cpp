@@ -10,7 +10,6 @@
 namespace mpid {
 namespace {
 
-constexpr const char* kInputName = "input";
 constexpr const char* kMapName = "solver-map";
 constexpr const char* kSpaceName = "space-check";
 /// Less than this counts as full: another worker may have freed a little since a write failed.
@@ -33,22 +32,22 @@ void remove_entry(const Descriptor& folder, const std::string& name) {
 
 }  // namespace
 
-Io<Workspace> Workspace::create() {
+Io<Workspace> Workspace::create(std::string input_name) {
   const char* chosen = std::getenv("TMPDIR");
   std::error_code ignored;
   const auto parent = std::filesystem::absolute(chosen != nullptr && *chosen != 0 ? chosen : "/tmp", ignored);
-  std::string path = parent / "symcc-worker-XXXXXX";
+  std::string path = parent / (std::string(campaign::kWorkspacePrefix) + "XXXXXX");
   if (::mkdtemp(path.data()) == nullptr) {
     const int number = errno;
     return IoError{"mkdtemp", parent, number};
   }
   auto folder = open_folder(path);
   if (!folder) return folder.error();
-  return Workspace(std::move(*folder));
+  return Workspace(std::move(*folder), std::move(input_name));
 }
 
 campaign::RunPaths Workspace::run_paths() const {
-  return {path() + "/" + outputs_name(), path() + "/" + kInputName, path() + "/" + kMapName};
+  return {path() + "/" + outputs_name(), path() + "/" + input_name_, path() + "/" + kMapName};
 }
 
 void Workspace::reset_solver() const {
@@ -64,10 +63,14 @@ void Workspace::remove_outputs() const {
 
 Io<Done> Workspace::prepare(std::string_view input) {
   remove_outputs();
-  remove_entry(folder_, kInputName);
+  const auto names = list_folder(folder_);
+  if (!names) return names.error();
+  for (const std::string& name : *names) {
+    if (name != kMapName) remove_entry(folder_, name);
+  }
   ++runs_;
   const auto made = make_folder(folder_, outputs_name());
-  return made ? write_new_file(folder_, kInputName, input) : made;
+  return made ? write_new_file(folder_, input_name_, input) : made;
 }
 
 campaign::OutputListing Workspace::list_outputs(std::uint64_t limit) const {

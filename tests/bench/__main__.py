@@ -11,7 +11,7 @@ from .table import HEADING
 BENCHMARKS = {each.__name__: each for each in (
     proofs.generation, proofs.scale, proofs.startup, proofs.check, proofs.guard, proofs.audit, proofs.earlier,
     proofs.idle, proofs.jitter, campaigns.trivial, campaigns.sleeping, campaigns.durable, campaigns.renewal,
-    campaigns.large)}
+    campaigns.large, campaigns.bulky, campaigns.overhead)}
 
 
 def main() -> None:

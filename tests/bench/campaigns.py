@@ -2,6 +2,8 @@
 
 import contextlib
 import re
+import resource
+import shutil
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,8 +11,9 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from harness import BINARY, QUALIFICATION, Job, Lab
+from harness import BINARY, QUALIFICATION, Fault, Job, Lab
 from harness.campaign import GRAPH, name_of, seed_folder
+from harness.faults import preload
 from harness.paths import LAB_BIN
 
 from .history import lay_out
@@ -153,3 +156,48 @@ def large(setting: Setting) -> Iterator[Row]:
     yield Row("peak memory for each further input", (peak[many] - peak[few]) / (many - few), "B", at_most=128)
     yield Row(f"resume, for each of {many:,} inputs / of {few:,}", 1e6 * seconds[many] / many, "us",
               1e6 * seconds[few] / few, at_most=1.2)
+
+
+def bulky(setting: Setting) -> Iterator[Row]:
+    """the memory of a master whose workers write 20 MB a run, faster than DIR takes it"""
+    script = 'for n in $(seq 20); do { echo $n $$; head -c 1M /dev/zero; } >"$SYMCC_OUTPUT_DIR/$n"; done'
+    for workers in setting.size((4, 12, 32), (2,)):
+        output = setting.new_folder()
+        slow_disk = preload([Fault("stall", calls="sync", path="*.part", ms=20)], setting.folder)
+        variables = [word for pair in slow_disk.items() for word in ("-genv", *pair)]
+        target = ["env", "-u", "LD_PRELOAD", "sh", "-c", script]
+        command = _run(setting, output, setting.size(150, 3), "--", *target)
+        with running(*mpiexec(1 + workers), *variables, *command) as job:
+            peak = _peak_memory(job)
+        shutil.rmtree(output)
+        yield Row(f"master's peak memory, {workers} workers", peak / 1e6, "MB", at_most=400)
+
+
+def _cpu_seconds(*argv: object) -> float:
+    """Of a command and all its descendants."""
+    def so_far() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    before = so_far()
+    completed(*argv)
+    return so_far() - before
+
+
+def overhead(setting: Setting) -> Iterator[Row]:
+    """the CPU time of a campaign for each run and each output, beyond the target's own"""
+    runs, fan = setting.size(2000, 50), 50
+
+    def beyond_the_target(outputs: int) -> float:
+        """For each run. The target yields `outputs` inputs, which all runs share."""
+        folder, loose = setting.new_folder(), setting.new_folder()
+        lay_out(folder, queued=runs)
+        (names := loose / "names").write_text("".join(f"{folder / name_of(each)}\0" for each in range(runs)))
+        target = [PROGRAMS / "writer", outputs]
+        plain = _cpu_seconds("env", f"SYMCC_OUTPUT_DIR={loose}", "xargs", "-0", "-a", names, "-n1", "-P2",
+                             *target)
+        return (_cpu_seconds(*mpiexec(3), *_run(setting, folder, runs, "--", *target, "@@")) - plain) / runs
+
+    one, many = setting.in_turn(5, partial(beyond_the_target, 1), partial(beyond_the_target, 1 + fan))
+    yield Row("our CPU time for each run", 1e3 * one, "ms", at_most=3)
+    yield Row("our CPU time for each output", 1e3 * (many - one) / fan, "ms", at_most=0.1)

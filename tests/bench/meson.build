@@ -7,6 +7,7 @@ programs = {
   'plain_publish': [layer['base']],
   'scale': [sim],
   'start_up': [sim],
+  'writer': [],
 }
 built = []
 foreach name, needs : programs

@@ -4,7 +4,8 @@ from .faults import Fault
 from .job import Job, eventually
 from .lab import Lab
 from .paths import BINARY, BUILD, MPIEXEC, ROOT
-from .records import AUDIT, GUARANTEES, METRICS, PROGRESS, QUALIFICATION, VERDICT, read_records, validate
+from .records import (AUDIT, CAMPAIGN, GUARANTEES, METRICS, PROGRESS, QUALIFICATION, VERDICT, read_records,
+                      validate)
 
-__all__ = ["AUDIT", "BINARY", "BUILD", "Fault", "GUARANTEES", "Job", "Lab", "METRICS", "MPIEXEC", "PROGRESS",
-           "QUALIFICATION", "ROOT", "VERDICT", "eventually", "read_records", "validate"]
+__all__ = ["AUDIT", "BINARY", "BUILD", "CAMPAIGN", "Fault", "GUARANTEES", "Job", "Lab", "METRICS", "MPIEXEC",
+           "PROGRESS", "QUALIFICATION", "ROOT", "VERDICT", "eventually", "read_records", "validate"]

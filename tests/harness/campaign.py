@@ -6,9 +6,12 @@ from collections import Counter
 from pathlib import Path
 
 from .paths import BUILD
+from .records import read_records
 
 GRAPH = BUILD / "tests/targets/graph"
 STAND_IN = BUILD / "scripts/example/stand-in"
+# Gives a shell script its input in $in, and its output folder in $out.
+PROLOGUE = 'in=$(cat); out=$SYMCC_OUTPUT_DIR; yield() { for x; do printf %s "$x" >"$out/$x"; done; }\n'
 
 
 def name_of(content):
@@ -24,6 +27,19 @@ def shelf(folder):
             assert name_of(content) == path.name, f"{path} is not what its name says"
             contents.add(content.decode(errors="replace"))
     return contents
+
+
+def findings(folder):
+    """The latest record of each finding, by the content of its input."""
+    return {(folder / record["input"]).read_text(): record
+            for path in sorted(folder.glob(".symcc/v1/start-*/findings-*")) for record in read_records(path)}
+
+
+def work(job, *names):
+    """The named counts of a job that must end as planned and leave no process."""
+    counts = job.finish(0)["work"]
+    job.wait_gone()
+    return tuple(counts[name] for name in names)
 
 
 def seed_folder(parent, *contents):

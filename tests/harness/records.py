@@ -9,6 +9,7 @@ import jsonschema
 from .paths import ROOT
 
 AUDIT = "symcc-audit-v1"
+CAMPAIGN = "symcc-campaign-v1"
 GUARANTEES = "symcc-guarantees-v1"
 METRICS = "symcc-cluster-lock-renewal-metrics-v2"
 PROGRESS = "symcc-progress-v1"

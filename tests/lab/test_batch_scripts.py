@@ -7,6 +7,7 @@ import pytest
 
 from harness import BINARY, BUILD, MPIEXEC, PROGRESS, ROOT, VERDICT, eventually
 from harness.guard import processes_with
+from harness.paths import LAB_BIN
 
 pytestmark = pytest.mark.xdist_group("slurm")
 
@@ -27,10 +28,10 @@ exit "${BASH_REMATCH[1]}"
 @pytest.fixture
 def submit(start, slurm, tmp_path):
     """submit(example, *arguments) submits a script of config/ as it stands."""
-    def submit_example(example, *arguments):
+    def submit_example(example, *arguments, env=None):
         return start("bash", "-ec", SBATCH_AND_WAIT, example, ROOT / f"config/slurm-{example}.sbatch",
                      *arguments, lab=slurm, cwd=tmp_path, metrics=tmp_path / "metrics",
-                     env={"PATH": f"{BUILD}:{os.environ['PATH']}"})
+                     env={"PATH": f"{BUILD}:{os.environ['PATH']}", **(env or {})})
     yield submit_example
     slurm.hub("scancel", "--me")
 
@@ -132,3 +133,29 @@ def test_the_campaign_is_requeued_after_an_early_signal_but_not_after_a_cancella
     eventually(lambda: state() not in ("RUNNING", "COMPLETING"), "the job to end")
     assert state() == "CANCELLED"
     assert [each["stop_reason"] for each in job.records(VERDICT)] == ["signal", "signal"]
+
+
+def test_the_last_task_of_an_array_waits_for_a_dead_job_s_lock_and_requeues_only_itself(
+        submit, start, slurm, tmp_path):
+    (tmp_path / "seeds").mkdir()
+    (tmp_path / "seeds/seed").write_text("seed")
+    folder = slurm.mkdir("/mnt/moose")
+    slurm.on("h1", "mkdir", "-p", f"{folder}/.symcc/v1")
+    holder = start(LAB_BIN / "on", "h1", "flock", f"{folder}/.symcc/v1/lock-flock", "sh", "-c",
+                   "touch locked; until [ -e freed ]; do sleep 0.1; done", lab=slurm, cwd=tmp_path)
+    holder.wait_until((tmp_path / "locked").exists, "the lock")
+    # Task 0 ends at once, as one whose campaign is finished would.
+    (tmp_path / "prologue").write_text('[[ $0 != */slurm_script || $SLURM_ARRAY_TASK_ID = 1 ]] || exit 0')
+    target = ["sh", "-c", 'sleep 0.1; cksum >"$SYMCC_OUTPUT_DIR/000000"']
+    job = submit("campaign", "-i", "seeds", "-o", folder, "--", *target,
+                 env={"SBATCH_ARRAY_INX": "0-1%1", "BASH_ENV": tmp_path / "prologue"})
+    assert job.wait_record(VERDICT)["errors"][0]["category"] == "in_use"
+    (tmp_path / "freed").touch()
+    job.wait_record(PROGRESS, lambda record: record["work"] and record["work"]["runs"] > 0)
+    array = job.wait_generation(0)["batch_job_id"]
+
+    def state(task):
+        return slurm.hub("squeue", "-h", "-t", "all", "-j", f"{array}_{task}", "-o", "%T").strip()
+    slurm.hub("scancel", "--signal=TERM", f"{array}_1")
+    eventually(lambda: state(1) == "PENDING", "the requeue")
+    assert state(0) == "COMPLETED"

@@ -2,12 +2,16 @@
 
 #include <algorithm>
 
+#include "base/wire.hpp"
+
 namespace mpid::sim {
 namespace {
 
-/// An Assign is in flight until its answer has arrived, and so is an Offer.
+/// An Assign is in flight until its answer has arrived, and so are an Offer and a HandOver.
 int opens_work(const campaign::Message& message) {
-  return std::holds_alternative<campaign::Assign>(message) || std::holds_alternative<campaign::Offer>(message)
+  return std::holds_alternative<campaign::Assign>(message) ||
+                 std::holds_alternative<campaign::Offer>(message) ||
+                 std::holds_alternative<campaign::HandOver>(message)
              ? 1
              : 0;
 }
@@ -23,6 +27,7 @@ int closes_work(const campaign::Message& message) {
 int store_work(const campaign::StoreRequest& request) {
   return std::holds_alternative<campaign::Publish>(request) ||
                  std::holds_alternative<campaign::Load>(request) ||
+                 std::holds_alternative<campaign::FileFindings>(request) ||
                  std::holds_alternative<campaign::Append>(request)
              ? 1
              : 0;
@@ -47,24 +52,50 @@ void CampaignAudit::hears_of_stop(Rank rank, const Stop& stop) {
   masters_[rank].forbidden |= stop.cause.has_value();
 }
 
+std::optional<campaign::Message> CampaignAudit::whole(Transfers& transfers, Rank from, Rank to,
+                                                      const Message& any) {
+  const auto* message = std::get_if<campaign::Message>(&any);
+  if (message == nullptr) return std::nullopt;
+  if (const auto* announce = std::get_if<campaign::Announce>(message))
+    transfers[{from, to}] = {announce->bytes, ""};
+  const auto* piece = std::get_if<campaign::Piece>(message);
+  if (piece == nullptr) return *message;
+  auto& [size, bytes] = transfers.at({from, to});
+  return (bytes += piece->bytes).size() == size ? wire::decode<campaign::Message>(bytes) : std::nullopt;
+}
+
+void CampaignAudit::check_assign(Rank master, const campaign::Assign& assign) {
+  const Digest& hash = assign.input.hash;
+  const bool fresh = assigned_.insert(hash).second;
+  world_.require(!done_before_.contains(hash), "an input that is done does not run");
+  if (!world_.target.defects.empty()) return;
+  world_.require(fresh, "an input runs once");
+  world_.require(owners_.try_emplace(hash.prefix(), master).first->second == master,
+                 "only its owner hands an input out");
+}
+
 void CampaignAudit::sent(Rank from, Rank to, const Message& any) {
   if (const auto* stop = std::get_if<Stop>(&any); stop != nullptr && from == kRoot) {
     hears_of_stop(from, *stop);
     if (!at_rest_when_stopped_)
       at_rest_when_stopped_ = work_in_flight_ == 0 && std::ranges::includes(world_.folder.done(), known_);
   }
-  const auto* message = std::get_if<campaign::Message>(&any);
-  if (message == nullptr) return;
+  const std::optional<campaign::Message> complete = whole(leaving_, from, to, any);
+  if (!complete) return;
+  const campaign::Message* message = &*complete;
   work_in_flight_ += opens_work(*message);
   if (const auto* assign = std::get_if<campaign::Assign>(message)) {
-    const Digest& hash = assign->input.hash;
-    require_right_to_work(from, "an input is handed out");
-    world_.require(!masters_[from].stopping, "nothing is handed out after a stop");
-    world_.require(owners_.try_emplace(hash.prefix(), from).first->second == from,
-                   "only its owner hands an input out");
-    world_.require(!done_before_.contains(hash) && assigned_.insert(hash).second, "an input runs once");
+    // One that has waited for a transfer was handed out earlier.
+    if (scenario_.settings.campaign.transfers.large_bytes != kTinyTransfers.large_bytes) {
+      require_right_to_work(from, "an input is handed out");
+      world_.require(!masters_[from].stopping, "nothing is handed out after a stop");
+    }
+    if (!assign->control) check_assign(from, *assign);
+  } else if (const auto* part = std::get_if<campaign::HandOver>(message)) {
+    offers_[{from, to, part->ticket}] = {};
+    world_.require(!world_.target.defects.empty(), "a healthy host keeps its inputs");
   } else if (const auto* returned = std::get_if<campaign::Returned>(message)) {
-    assigned_.erase(returned->input);
+    if (!returned->control) assigned_.erase(returned->input);
   } else if (const auto* offer = std::get_if<campaign::Offer>(message)) {
     offers_[{from, to, offer->ticket}] = offer->inputs;
     for (const campaign::Input& input : offer->inputs) {
@@ -78,9 +109,9 @@ void CampaignAudit::sent(Rank from, Rank to, const Message& any) {
   }
 }
 
-void CampaignAudit::arrived(Rank to, const Message& any) {
+void CampaignAudit::arrived(Rank from, Rank to, const Message& any) {
   if (const auto* stop = std::get_if<Stop>(&any)) hears_of_stop(to, *stop);
-  if (const auto* message = std::get_if<campaign::Message>(&any)) work_in_flight_ -= closes_work(*message);
+  if (const auto message = whole(arriving_, from, to, any)) work_in_flight_ -= closes_work(*message);
 }
 
 void CampaignAudit::requested(Rank master, const campaign::StoreRequest& request) {
@@ -93,22 +124,40 @@ void CampaignAudit::requested(Rank master, const campaign::StoreRequest& request
     for (const campaign::Input& input : batch->inputs) {
       world_.require(sha256(input.content) == input.hash, "a file has the content that its name says");
       world_.require(input.content.find_first_not_of("0123456789") == std::string::npos,
-                     "only whole outputs are kept");
-      world_.require(batch->bucket != campaign::Bucket::kCorpus || known_.insert(input.hash).second,
-                     "a duplicate never reaches the disk");
+                     "only outputs are kept");
+      world_.require(known_.insert(input.hash).second, "a duplicate never reaches the disk");
     }
   } else if (const auto* load = std::get_if<campaign::Load>(&request)) {
     for (const Digest& hash : load->hashes)
       world_.require(durable(campaign::Bucket::kCorpus, hash), "only a durable input is read");
+  } else if (const auto* filing = std::get_if<campaign::FileFindings>(&request)) {
+    require_right_to_work(master, "a finding is filed");
+    for (const campaign::Finding& finding : filing->findings) check_finding(finding);
   } else if (const auto* append = std::get_if<campaign::Append>(&request)) {
     require_right_to_work(master, "a run is committed");
     for (const campaign::DoneRecord& record : append->records) check_commit(record);
   }
 }
 
+void CampaignAudit::check_finding(const campaign::Finding& finding) {
+  const auto& nodes = world_.target.nodes;
+  const int node = world_.folder.nodes.at(finding.input);
+  world_.require(nodes.at(node).finding == finding.symptom.kind, "no finding is false");
+  // A start that is overtaken may publish an input after its successor has read the lineage.
+  const std::vector<int>& sources =
+      finding.parent ? nodes.at(world_.folder.nodes.at(*finding.parent)).outputs : world_.folder.seeds;
+  world_.require(std::ranges::count(sources, node) > 0 || (!finding.parent && world_.folder.overtaken),
+                 "a finding names its parent, unless it is a seed");
+}
+
 void CampaignAudit::check_commit(const campaign::DoneRecord& record) {
   const Target::Node& node = world_.target.nodes.at(world_.folder.nodes.at(record.input));
-  world_.require(record.end == node.end, "a run is judged as what it was");
+  const campaign::RunEnd end =
+      node.finding ? type_of(*node.finding).journalled_as : campaign::RunEnd::kExited;
+  world_.require(record.end == end, "a run is judged as what it was");
+  world_.require(!node.finding || std::ranges::count(world_.folder.findings[fence_], record.input,
+                                                     &campaign::Finding::input) > 0,
+                 "a finding has its record before its run is committed");
   world_.require(durable(campaign::bucket_for(record.end), record.input),
                  "a finding is kept before its run is committed");
   for (const int output : node.outputs) {
@@ -139,7 +188,7 @@ void CampaignAudit::check_recovery(const std::vector<campaign::Event>& answers) 
     if (part == nullptr) continue;
     done_before_.insert(part->done.begin(), part->done.end());
     known_.insert(part->done.begin(), part->done.end());
-    known_.insert(part->queued.begin(), part->queued.end());
+    for (const campaign::Queued& each : part->queued) known_.insert(each.input);
   }
   for (const Digest& done : done_before_) {
     for (const int output : world_.target.nodes.at(world_.folder.nodes.at(done)).outputs) {

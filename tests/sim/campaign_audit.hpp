@@ -13,7 +13,7 @@ class CampaignAudit {
 
   void sent(Rank from, Rank to, const Message& message);
   /// Just before the rank gets it.
-  void arrived(Rank to, const Message& message);
+  void arrived(Rank from, Rank to, const Message& message);
   void requested(Rank master, const campaign::StoreRequest& request);
   /// Just before the master gets the answers.
   void answered(Rank master, const campaign::StoreRequest& request, Seconds asked_at,
@@ -29,6 +29,13 @@ class CampaignAudit {
     bool forbidden = false;  ///< It has heard of a failure, or seen a higher fence.
   };
 
+  /// By sender and receiver: the announced size, and the pieces so far.
+  using Transfers = std::map<std::pair<Rank, Rank>, std::pair<std::size_t, std::string>>;
+
+  /// The message itself, or the one whose last piece it is.
+  static std::optional<campaign::Message> whole(Transfers& transfers, Rank from, Rank to, const Message& any);
+  void check_assign(Rank master, const campaign::Assign& assign);
+  void check_finding(const campaign::Finding& finding);
   void hears_of_stop(Rank rank, const Stop& stop);
   void require_right_to_work(Rank master, std::string_view what);
   void check_commit(const campaign::DoneRecord& record);
@@ -41,6 +48,8 @@ class CampaignAudit {
   std::map<Rank, Master> masters_;
   /// By sender, owner and ticket.
   std::map<std::tuple<Rank, Rank, std::uint64_t>, std::vector<campaign::Input>> offers_;
+  Transfers leaving_;
+  Transfers arriving_;
   std::map<std::uint64_t, Rank> owners_;
   std::set<Digest> done_before_;
   std::set<Digest> known_;

@@ -60,7 +60,7 @@ const std::map<std::string, Scenario>& examples() {
 Simulation simulate_example(const std::string& name) {
   const Scenario& scenario = examples().at(name);
   // Input 0 yields 1 and 2. Input 1 crashes, and 2 yields 0 again.
-  const Target target{{{{1, 2}}, {{}, campaign::RunEnd::kCrash}, {{0}}}};
+  const Target target{{{{1, 2}}, {{}, campaign::FindingKind::kCrash}, {{0}}}};
   Simulation simulation = simulate(scenario, true, target);
   // The first example shows a start-up that passes. The others leave that out.
   const std::size_t passed = simulation.trace.find("generation 0 passed");

@@ -44,8 +44,10 @@ class GuaranteeAudit {
     return !fault.other_way && !expected_.any_fault({FaultKind::kMandatoryLocks});
   }
 
-  /// A client that trusts a missed lookup has none to trust if its lookups fail.
+  /// A client that trusts a missed lookup has none to trust if its lookups fail. And a lock that the
+  /// server has dropped is free, whether or not its holder's release gets through.
   [[nodiscard]] bool masked(const Fault& fault) const {
+    if (fault.kind == FaultKind::kNeverReleases) return expected_.any_fault({FaultKind::kLocksDropped});
     return fault.kind == FaultKind::kBrokenGuarantee && fault.guarantee == Guarantee::kExclusiveCreate &&
            std::ranges::any_of(scenario_.faults, [](const Fault& other) {
              return other.kind == FaultKind::kCallFails && other.call == SystemCall::kStat;

@@ -101,7 +101,7 @@ void Job::send(Rank from, Rank to, const Message& message) {
   };
   if (scenario.noisy_network && world.dice.one_in(8)) arrive(arrival, falsify(message, world.dice));
   receiver.deliver(arrival, [this, &receiver, from, to, message] {
-    audit.arrived(to, message);
+    audit.arrived(from, to, message);
     receiver.handle(Incoming{from, encode(message)});
   });
   // MPI delivers a message once, and the campaign relies on that. The proof and the stop do not.

@@ -18,7 +18,8 @@ RankProcess::RankProcess(Job& job, Rank rank, const Role& role, const Identity& 
       host_(scenario.host_of_rank.at(rank)),
       core_({scenario.settings, role, rank, identity, read_clock().real}, read_clock()),
       store_(job, *this, rank),
-      store_client_({scenario.settings.directory, scenario.settings.locks}, store_) {
+      store_client_({scenario.settings.directory, scenario.settings.locks, true, scenario.settings.campaign},
+                    store_) {
   if (const Fault* starved = scenario.find(FaultKind::kStarved); starved != nullptr && starved->rank == rank)
     starve(starved->at, starved->length);
   deliver(world.now(), [] {});
@@ -87,7 +88,7 @@ void RankProcess::perform(RankAction& action) {
                  },
                  [&](campaign::StoreRequest& request) { on_store(std::move(request)); },
                  [&](OpenRunner&) { runner_.emplace(job_, *this, rank_, answer); },
-                 [&](campaign::Assign& assign) { runner_.value().submit(std::move(assign.input)); },
+                 [&](campaign::Assign& assign) { runner_.value().submit(std::move(assign)); },
                  [&](CloseRunner&) { runner_.value().close(); },
                  [&](WardenOrder& order) {
                    if (std::holds_alternative<ExtendLease>(order))
@@ -140,6 +141,7 @@ void RankProcess::on_store(campaign::StoreRequest request) {
   const auto delay = [this] { return world.delay(scenario.store_delay, scenario.pace) / 2; };
   const bool on_journal = !std::holds_alternative<campaign::Publish>(request) &&
                           !std::holds_alternative<campaign::Load>(request) &&
+                          !std::holds_alternative<campaign::FileFindings>(request) &&
                           !std::holds_alternative<campaign::ScanSeeds>(request);
   std::size_t index = on_journal ? 0 : 1;
   while (index > 0 && index < store_threads_.size() && store_threads_[index].backlog() > 0) ++index;
@@ -148,8 +150,8 @@ void RankProcess::on_store(campaign::StoreRequest request) {
   store_threads_[index].submit(
       [this, request = std::move(request), asked_at = world.now()](std::string& stuck_in) -> Event {
         std::vector<campaign::Event> answers;
-        campaign::Event last = store_client_.perform(
-            request, [&](campaign::Inventory part) { answers.emplace_back(std::move(part)); });
+        campaign::Event last =
+            store_client_.perform(request, [&](campaign::Event part) { answers.push_back(std::move(part)); });
         answers.push_back(std::move(last));
         stuck_in = store_.take_stuck_call();
         if (world.traced && !describe(request, world.folder).empty())

@@ -12,6 +12,9 @@ void ModelRunner::tick() {
   while (!run_ && !inputs_.empty()) {
     run_.emplace(job_.scenario.settings.campaign, std::move(inputs_.front()));
     inputs_.pop_front();
+    const auto& defects = job_.world.target.defects;
+    const auto defect = defects.find(job_.scenario.host_of_rank.at(rank_));
+    defect_ = defect == defects.end() ? std::nullopt : std::optional(defect->second);
     handle(news());
   }
   if (!run_ && std::exchange(closing_, false)) post_(RunnerClosed{});
@@ -43,7 +46,7 @@ void ModelRunner::handle(campaign::RunEvent event) {
               ++launches_;  // It no longer ends by itself.
             },
             [&](campaign::ListOutputs) { answer = campaign::OutputListing(entries_); }, read,
-            [&](campaign::ResetSolver) { map_hides_an_output_ = false; }, finish},
+            [&](campaign::ResetSolver) { map_hides_an_output_ = false, in_map_.clear(); }, finish},
         action);
   }
   if (finished) run_.reset();
@@ -51,30 +54,51 @@ void ModelRunner::handle(campaign::RunEvent event) {
 }
 
 void ModelRunner::launch(const campaign::LaunchTarget& action) {
+  using campaign::Solver;
   World& world = job_.world;
-  const Target::Node node =
-      world.target.silent ? Target::Node{} : world.target.nodes.at(std::stoul(std::string(action.input)));
-  note(fmt::format("runs input {}{}", action.input, action.symbolic ? "" : " without the solver"));
-  world.require(!action.symbolic || !map_hides_an_output_,
-                "the solver's map is reset after an output is dropped");
+  const int number = std::stoi(std::string(action.input));
+  const Target::Node& node = world.target.nodes.at(number);
+  constexpr std::array kHow{"", " without the solver's map", " without the solver"};
+  note(fmt::format("runs input {}{}", action.input, kHow.at(static_cast<std::size_t>(action.solver))));
+  const bool with_map = action.solver == Solver::kWithMap;
+  world.require(!with_map || !map_hides_an_output_,
+                "the solver's map is reset after an output is dropped or torn");
   job_.history.ranks.at(rank_).last_work_at = world.now();
   target_running_ = true;
   entries_.clear();
   contents_.clear();
-  if (action.symbolic) write_outputs(node);
-  if (node.end == campaign::RunEnd::kHang) return void(++launches_);
-
-  const bool dies =
-      node.end == campaign::RunEnd::kCrash || (node.end == campaign::RunEnd::kEngineCrash && action.symbolic);
-  const ProcessExit exit{.kind = dies ? ProcessExit::Kind::kSignalled : ProcessExit::Kind::kExited,
-                         .code = dies ? SIGSEGV : 1};
-  process_.after(world.delay(job_.scenario.run_length, job_.scenario.pace),
-                 [this, exit, launch = ++launches_] {
-                   if (launch == launches_) end_target(exit);
-                 });
+  const std::optional<ProcessExit> exit = end_of(node, action.solver);
+  const bool solves = with_map ? in_map_.insert(number).second : action.solver == Solver::kWithoutMap;
+  if (solves && (!defect_ || defect_ == Target::Defect::kDiesAfterWriting)) {
+    write_outputs(node);
+    if (with_map) map_hides_an_output_ = !exit || node.finding == campaign::FindingKind::kSetAside;
+  }
+  ++launches_;
+  if (!exit) return;
+  process_.after(world.delay(job_.scenario.run_length, job_.scenario.pace), [this, exit, launch = launches_] {
+    if (launch == launches_) end_target(*exit);
+  });
 }
 
-// A target that will not exit by itself leaves a torn file last, and one that is to be set aside a link.
+std::optional<ProcessExit> ModelRunner::end_of(const Target::Node& node, campaign::Solver solver) const {
+  using enum campaign::FindingKind;
+  using enum ProcessExit::Kind;
+  using Defect = Target::Defect;
+  if (defect_ == Defect::kSilent) return ProcessExit{kExited};
+  if (defect_ == Defect::kMissingBehindWrapper)
+    return ProcessExit{.kind = kExited, .code = 127, .error_tail = "wrapper: ./target: not found"};
+  if (defect_ == Defect::kUnexecutable) return ProcessExit{kNotStarted, EACCES, "exec"};
+  if (defect_ == Defect::kHangs) return std::nullopt;
+  if (defect_) return ProcessExit{kSignalled, SIGILL};
+
+  const bool symbolic = solver != campaign::Solver::kOff;
+  if (node.finding == kHang || (node.finding == kSlowSolve && symbolic)) return std::nullopt;
+  const bool dies = node.finding == kCrash || (node.finding == kEngineCrash && symbolic) ||
+                    (node.finding == kNotRepeated && solver == campaign::Solver::kWithMap);
+  return dies ? ProcessExit{kSignalled, SIGSEGV} : ProcessExit{kExited, 1};
+}
+
+// A target that is to be set aside leaves a link.
 void ModelRunner::write_outputs(const Target::Node& node) {
   const auto write = [this](const std::string& path, const std::string& content, bool regular) {
     // The listing is in another order than that of writing.
@@ -82,11 +106,10 @@ void ModelRunner::write_outputs(const Target::Node& node) {
                     {path, regular, regular ? content.size() : 0, std::chrono::nanoseconds(entries_.size())});
     contents_[path] = content;
   };
+  if (!node.outputs.empty()) write("0.hints", "no input", true);
   for (const int output : node.outputs)
     write(std::to_string(entries_.size()), Target::input(output).content, true);
-  if (!node.outputs.empty()) write("0.hints", "no input", true);
-  if (node.end != campaign::RunEnd::kExited) write("last", "torn", node.end != campaign::RunEnd::kSetAside);
-  map_hides_an_output_ = node.end != campaign::RunEnd::kExited;
+  if (node.finding == campaign::FindingKind::kSetAside) write("link", "no input", false);
 }
 
 void ModelRunner::end_target(const ProcessExit& exit) {

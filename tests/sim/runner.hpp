@@ -12,7 +12,7 @@ class ModelRunner {
   ModelRunner(Job& job, Process& process, Rank rank, std::function<void(RankEvent)> post)
       : job_(job), process_(process), rank_(rank), post_(std::move(post)) {}
 
-  void submit(campaign::Input input) { inputs_.push_back(std::move(input)); }
+  void submit(campaign::Assign assign) { enqueue(inputs_, std::move(assign)); }
   void close() { stopping_ = closing_ = true; }
   void tick();
   /// A TERM from the batch system.
@@ -26,6 +26,8 @@ class ModelRunner {
  private:
   void handle(campaign::RunEvent event);
   void launch(const campaign::LaunchTarget& action);
+  /// None if it does not end by itself.
+  [[nodiscard]] std::optional<ProcessExit> end_of(const Target::Node& node, campaign::Solver solver) const;
   void write_outputs(const Target::Node& node);
   void end_target(const ProcessExit& exit);
   void note(const std::string& what);
@@ -34,8 +36,9 @@ class ModelRunner {
   Process& process_;
   Rank rank_;
   std::function<void(RankEvent)> post_;
-  std::deque<campaign::Input> inputs_;
+  std::deque<campaign::Assign> inputs_;
   std::optional<campaign::Run> run_;
+  std::optional<Target::Defect> defect_;  // As it was when this input was begun.
   bool stopping_ = false;
   bool closing_ = false;
 
@@ -43,7 +46,8 @@ class ModelRunner {
   bool target_running_ = false;
   std::vector<campaign::OutputEntry> entries_;
   std::map<std::string, std::string> contents_;  // By path.
-  bool map_hides_an_output_ = false;             // The solver has written something that will not be kept.
+  std::set<int> in_map_;              // The solver does not solve the branches of these inputs again.
+  bool map_hides_an_output_ = false;  // The solver has written something that will not be kept.
 };
 
 }  // namespace mpid::sim

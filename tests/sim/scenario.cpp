@@ -210,6 +210,7 @@ Scenario random_scenario(std::uint64_t seed) {
   for (int extra = std::max(campaign ? 1 : 0, dice.among({0, 1, 3, 7})); extra > 0; --extra) {
     scenario.host_of_rank.push_back(static_cast<std::uint32_t>(dice.one_in(2) ? 0 : dice.below(hosts)));
   }
+  if (seed % 2 == 1) settings.campaign.transfers = kTinyTransfers;
   scenario.one_mount = dice.one_in(10);
   scenario.noisy_network = dice.one_in(2);
 

@@ -15,6 +15,9 @@ namespace mpid::sim {
 
 inline constexpr Seconds kForever = kNever.time_since_epoch();
 
+/// With these, most of a simulated campaign's inputs travel in pieces, and often wait for room.
+inline constexpr TransferLimits kTinyTransfers{.large_bytes = 2, .piece_bytes = 100, .room_bytes = 4};
+
 enum class SystemCall : std::uint8_t { kOpen, kLock, kUnlock, kWrite, kRead, kStat, kClose };
 
 enum class FaultKind : std::uint8_t {

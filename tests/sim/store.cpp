@@ -1,7 +1,5 @@
 #include "sim/store.hpp"
 
-#include "campaign/journal_format.hpp"
-
 namespace mpid::sim {
 
 void ModelStore::take_time() {
@@ -15,15 +13,21 @@ Io<Done> ModelStore::lock(LockKind /*kind*/) {
   return Done{};
 }
 
-Io<campaign::JournalHistory> ModelStore::read_journals() {
-  campaign::JournalHistory history{.target_known = !folder_.journals.empty() && !folder_.target_changed};
-  for (const campaign::DoneRecord& record : folder_.journals) {
-    history.done.push_back(record.input);
-    count_run(record, history.counts);
+Io<std::optional<std::string>> ModelStore::read_history(campaign::History& history) {
+  for (campaign::Fence fence = 1; fence <= folder_.fence; ++fence) {
+    history.begin_start();
+    for (const campaign::Finding& finding : folder_.findings[fence]) history.add(finding);
+    for (const auto& [start, record] : folder_.journals) {
+      if (start == fence) history.add(record);
+    }
   }
-  std::ranges::sort(history.done);
   take_time();
-  return history;
+  return std::optional<std::string>();
+}
+
+Io<Done> ModelStore::read_lineage(const std::function<void(const campaign::Descent&)>& visit) {
+  std::ranges::for_each(folder_.lineage, visit);
+  return Done{};
 }
 
 Io<campaign::Fence> ModelStore::acquire_fence() {
@@ -46,16 +50,17 @@ Io<Done> ModelStore::append(const std::vector<campaign::DoneRecord>& records) {
   if (job_.suffers(FaultKind::kJournalHangs, rank_)) stuck_in_ = "fsync(journal)";
   if (job_.suffers(FaultKind::kJournalFails, rank_) || !stuck_in_.empty())
     return IoError{"fsync", "journal", EIO};
-  folder_.journals.insert(folder_.journals.end(), records.begin(), records.end());
+  for (const campaign::DoneRecord& record : records) folder_.journals.emplace_back(fence_, record);
   return Done{};
 }
 
 Io<campaign::Published> ModelStore::publish(const campaign::Publish& batch) {
   // A later start removes the half-written files that it finds.
   if (folder_.fence > fence_ && world_.dice.one_in(4)) return IoError{"rename", "part", ENOENT};
-  campaign::Published published{batch.bucket, {}};
+  std::ranges::copy(batch.descents, std::back_inserter(folder_.lineage));
+  campaign::Published published;
   for (const campaign::Input& input : batch.inputs) {
-    folder_.buckets[batch.bucket].insert(input.hash);
+    folder_.buckets[campaign::Bucket::kCorpus].insert(input.hash);
     folder_.nodes[input.hash] = std::atoi(input.content.c_str());
     published.hashes.push_back(input.hash);
   }
@@ -70,9 +75,18 @@ Io<campaign::Loaded> ModelStore::load(const campaign::Load& batch) {
     const Digest& hash = batch.hashes.at(index);
     if (!folder_.buckets[campaign::Bucket::kCorpus].contains(hash))
       return IoError{"open", hash.hex(), ENOENT};
-    loaded.inputs.push_back(Target::input(folder_.nodes.at(hash)));
+    loaded.contents.emplace_back(std::to_string(folder_.nodes.at(hash)));
   }
   return loaded;
+}
+
+Io<Done> ModelStore::file(const campaign::FileFindings& batch) {
+  for (const campaign::Finding& finding : batch.findings) {
+    folder_.findings[fence_].push_back(finding);
+    folder_.buckets[bucket_for(finding.symptom.kind)].insert(finding.input);
+  }
+  for (const campaign::Queued& stale : batch.withdrawn) folder_.buckets[stale.filed_in].erase(stale.input);
+  return Done{};
 }
 
 campaign::SeedsFound ModelStore::scan_seeds() {

@@ -18,7 +18,8 @@ class ModelStore final : public campaign::Store {
   Io<std::optional<std::string>> foreign_state() override { return std::optional<std::string>(); }
   Io<Done> create_state() override { return Done{}; }
   Io<Done> lock(LockKind kind) override;
-  Io<campaign::JournalHistory> read_journals() override;
+  Io<std::optional<std::string>> read_history(campaign::History& history) override;
+  Io<Done> read_lineage(const std::function<void(const campaign::Descent&)>& visit) override;
   Io<campaign::Fence> acquire_fence() override;
   Io<Done> prepare_start(campaign::Fence /*fence*/) override { return Done{}; }
   Io<Done> list_corpus(const std::function<void(const Digest&)>& visit) override;
@@ -28,6 +29,7 @@ class ModelStore final : public campaign::Store {
   Io<Done> append(const std::vector<campaign::DoneRecord>& records) override;
   Io<campaign::Published> publish(const campaign::Publish& batch) override;
   Io<campaign::Loaded> load(const campaign::Load& batch) override;
+  Io<Done> file(const campaign::FileFindings& batch) override;
   campaign::SeedsFound scan_seeds() override;
 
  private:

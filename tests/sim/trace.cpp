@@ -12,10 +12,6 @@ std::string_view among(Enum value, Names... names) {
   return std::array{names...}.at(static_cast<std::size_t>(value));
 }
 
-std::string_view name(campaign::RunEnd end) {
-  return among(end, "exited", "engine crash", "crash", "hang", "set aside");
-}
-
 std::string kinds_text(const std::vector<LockKind>& kinds) {
   std::vector<std::string_view> names;
   for (const LockKind kind : kinds) names.push_back(name(kind));
@@ -69,13 +65,20 @@ std::string describe_proof(const Header& header, const auto& body) {
 std::string describe_campaign(const campaign::Message& message) {
   using namespace campaign;
   const std::string type(among(message.index(), "Assign", "RunReport", "Returned", "Offer", "Stored",
-                               "Inventory", "BeginCampaign", "TargetConfirmed", "AskRuns", "GrantRuns",
-                               "Poll", "MasterStatus", "StillStoring"));
+                               "Inventory", "BeginCampaign", "Controls", "AskRuns", "GrantRuns", "Poll",
+                               "MasterStatus", "StillStoring", "HandOver", "Announce", "Pull", "Piece"));
   return type +
          std::visit(Overloaded{
-                        [](const Assign& assign) { return ": input " + assign.input.content; },
+                        [](const Assign& assign) {
+                          return (assign.control ? ": control " : ": input ") + assign.input.content;
+                        },
                         [](const RunReport& report) {
-                          return fmt::format(": {}, outputs{}", name(report.end),
+                          if (report.control)
+                            return fmt::format(": the control {}", report.evidence == TargetEvidence::kWorks
+                                                                       ? "has passed"
+                                                                       : "has failed");
+                          return fmt::format(": {}, outputs{}",
+                                             report.symptom ? type_of(report.symptom->kind).noun : "exited",
                                              inputs_text(report.outputs));
                         },
                         [](const Offer& offer) { return ": inputs" + inputs_text(offer.inputs); },
@@ -183,27 +186,29 @@ std::string describe(const Record& record) {
 
 std::string describe(const campaign::StoreRequest& request, const CampaignFolder& folder) {
   using namespace campaign;
-  return std::visit(Overloaded{
-                        [](const Recover&) {
-                          return std::string("store: lock, read the journals, win a fence, list the corpus");
-                        },
-                        [](const Join&) { return std::string("store: make a journal"); },
-                        [](const Heartbeat&) { return std::string("store: heartbeat"); },
-                        [](const Publish& batch) {
-                          return fmt::format(
-                              "store: publish in {}:{}",
-                              among(batch.bucket, "the corpus", "crashes", "hangs", "set-aside"),
-                              inputs_text(batch.inputs));
-                        },
-                        [&](const Append& batch) {
-                          std::string text = "store: journal as done:";
-                          for (const DoneRecord& record : batch.records)
-                            text += fmt::format(" {}", folder.nodes.at(record.input));
-                          return text;
-                        },
-                        [](const auto&) { return std::string(); },
-                    },
-                    request);
+  return std::visit(
+      Overloaded{
+          [](const Recover&) {
+            return std::string("store: lock, read the journals, win a fence, list the corpus");
+          },
+          [](const Join&) { return std::string("store: make a journal"); },
+          [](const Heartbeat&) { return std::string("store: heartbeat"); },
+          [](const Publish& batch) { return "store: publish in the corpus:" + inputs_text(batch.inputs); },
+          [&](const FileFindings& batch) {
+            std::string text = "store: file as findings:";
+            for (const Finding& finding : batch.findings)
+              text += fmt::format(" {}", folder.nodes.at(finding.input));
+            return text;
+          },
+          [&](const Append& batch) {
+            std::string text = "store: journal as done:";
+            for (const DoneRecord& record : batch.records)
+              text += fmt::format(" {}", folder.nodes.at(record.input));
+            return text;
+          },
+          [](const auto&) { return std::string(); },
+      },
+      request);
 }
 
 }  // namespace mpid::sim

@@ -11,7 +11,8 @@ Target Target::random(Dice& dice, int most_nodes) {
     Node& node = target.nodes.emplace_back();
     node.outputs.resize(dice.between(index == 0 ? 1 : 0, 3));
     for (int& output : node.outputs) output = dice.between(0, nodes - 1);
-    if (dice.one_in(5)) node.end = static_cast<campaign::RunEnd>(dice.between(1, 4));
+    if (dice.one_in(4))
+      node.finding = static_cast<campaign::FindingKind>(dice.below(campaign::kFindingTypes.size()));
   }
   return target;
 }
@@ -29,7 +30,7 @@ std::set<Digest> Target::reachable(std::vector<int> from) const {
 
 std::set<Digest> CampaignFolder::done() const {
   std::set<Digest> inputs;
-  for (const campaign::DoneRecord& record : journals) inputs.insert(record.input);
+  for (const auto& [start, record] : journals) inputs.insert(record.input);
   return inputs;
 }
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "campaign/values.hpp"
+#include "campaign/finding.hpp"
 #include "sim/scenario.hpp"
 
 namespace mpid::sim {
@@ -15,10 +15,19 @@ namespace mpid::sim {
 struct Target {
   struct Node {
     std::vector<int> outputs{};
-    campaign::RunEnd end = campaign::RunEnd::kExited;  ///< How a worker should judge its run.
+    std::optional<campaign::FindingKind> finding{};  ///< How a worker should judge its run.
+  };
+  /// How it is broken on one host, whatever the input.
+  enum class Defect : std::uint8_t {
+    kSilent,  ///< It writes nothing and exits, as when it is not instrumented.
+    kMissingBehindWrapper,
+    kUnexecutable,
+    kDies,
+    kHangs,
+    kDiesAfterWriting,
   };
   std::vector<Node> nodes{};
-  bool silent = false;  ///< It writes nothing and exits, as when it is not instrumented.
+  std::map<std::uint32_t, Defect> defects{};  ///< By host.
 
   static campaign::Input input(int node) { return campaign::Input::of(std::to_string(node)); }
   static Target random(Dice& dice, int most_nodes);
@@ -31,10 +40,12 @@ struct CampaignFolder {
   int steps_per_scan = 1;  ///< Even of one that finds nothing new.
   std::map<campaign::Bucket, std::set<Digest>> buckets{};
   std::map<Digest, int> nodes{};  ///< The content of every file.
-  std::vector<campaign::DoneRecord> journals{};
-  bool target_changed = false;
+  std::vector<std::pair<campaign::Fence, campaign::DoneRecord>> journals{};
+  std::map<campaign::Fence, std::vector<campaign::Finding>> findings{};
+  std::vector<campaign::Descent> lineage{};
   campaign::Fence fence = 0;
   const void* lock_holder = nullptr;
+  bool overtaken = false;  ///< Two starts have run at once.
 
   [[nodiscard]] std::set<Digest> done() const;
 };

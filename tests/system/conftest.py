@@ -5,7 +5,19 @@ import shlex
 import pytest
 
 from harness import BINARY, MPIEXEC
+from harness.campaign import PROLOGUE, seed_folder
 from harness.faults import preload, pretend_hosts
+
+
+@pytest.fixture
+def run(launch, tmp_path):
+    """run(script, *options) starts a campaign with the seed "A" and one worker, in tmp_path/out."""
+    def run_script(script, *options, env=None, prologue=PROLOGUE):
+        (tmp_path / "scratch").mkdir(exist_ok=True)
+        return launch("run", "-i", seed_folder(tmp_path, "A"), "-o", tmp_path / "out", "--max-idle", 0,
+                      *options, "--", "sh", "-c", prologue + script, cwd=tmp_path,
+                      env={"TMPDIR": tmp_path / "scratch", **(env or {})})
+    return run_script
 
 
 @pytest.fixture

@@ -1,9 +1,11 @@
 """A campaign that nothing disturbs: its corpus, its limits and its seeds."""
 
+import errno
+
 import pytest
 
 from harness import METRICS, PROGRESS, ROOT, Fault
-from harness.campaign import STAND_IN, GraphCampaign, seed_folder, shelf
+from harness.campaign import STAND_IN, GraphCampaign, seed_folder, shelf, work
 
 
 @pytest.mark.parametrize("file", [False, True], ids=["stdin", "file"])
@@ -37,6 +39,40 @@ def test_renewals_and_progress_go_on_while_it_waits_for_seeds(launch, tmp_path):
     job.wait_until(lambda: graph.runs()[37], "the late seed to run")
     job.stop()
     assert job.finish(0)["work"]["corpus"] == 21
+
+
+def test_a_seed_that_is_added_to_a_running_job_runs_next(run, tmp_path):
+    # The fifth run lasts until the seed has had time to reach the worker, whose queue is full by then.
+    script = """echo $in >>order; [ $in = A ] && yield $(seq 105); yield A
+                [ $(wc -l <order) = 5 ] || exit
+                printf late >late; mv late seeds; until [ -e out/$(printf late | sha256sum | cut -c-64) ]; do
+                  sleep 0.1; done; sleep 2"""
+    assert work(run(script), "runs") == (107,)
+    assert (tmp_path / "order").read_text().split().index("late") == 5
+
+
+def test_each_seed_folder_is_read_and_of_afl_s_output_only_the_test_cases(run, tmp_path):
+    for name in ("queue/id:000000,orig:B", "fuzzer_stats", "plot_data", "queue/.state/auto_extras/0"):
+        (path := tmp_path / "afl/default" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(name[-1])
+    work(run("yield A", "-i", "afl"))
+    assert shelf(tmp_path / "out") == {"A", "B"}
+
+
+def test_a_share_without_hard_links_will_do(launch, tmp_path):
+    graph = GraphCampaign(tmp_path, 10)
+    no_links = Fault("fail", calls="link", errno=errno.EPERM)
+    graph.check_complete(launch(*graph.command(), ranks=4, hosts=2, faults=[no_links]))
+    assert no_links.struck
+
+
+def test_large_inputs_and_results_arrive_whole_between_all_ranks(launch, tmp_path):
+    script = """read -r n; [ $n -lt 3 ] || n=0
+                for k in 1 2 3; do { echo $((3 * n + k)); seq 700000; } >"$SYMCC_OUTPUT_DIR/$k"; done"""
+    job = launch("run", "-i", seed_folder(tmp_path, "0\n"), "-o", tmp_path / "out", "--max-idle", 0,
+                 "--interval", 0.1, "--", "sh", "-c", script, ranks=6, hosts=3)
+    assert work(job, "runs", "generated") == (10, 30)
+    assert len(shelf(tmp_path / "out")) == 10 and job.verdict["dropped_messages"] == 0
 
 
 def test_the_timeout_of_a_renewal_is_capped_by_the_lease(launch, tmp_path):

@@ -1,6 +1,7 @@
 """However a campaign ends, the same command finishes it."""
 
 import contextlib
+import errno
 import random
 import signal
 
@@ -8,7 +9,7 @@ import psutil
 import pytest
 
 from harness import Fault
-from harness.campaign import GraphCampaign, shelf
+from harness.campaign import GraphCampaign, name_of, shelf
 
 LAYOUTS = [{"ranks": 2}, {"ranks": 4}, {"ranks": 4, "hosts": 2}, {"ranks": 5, "hosts": 3}]
 TWO_HOSTS = {"ranks": 4, "hosts": 2}
@@ -86,6 +87,34 @@ def test_a_cut_journal_only_repeats_runs(launch, tmp_path):
         assert graph.runs().total() - before == 30 - kept
 
 
+def test_an_unreadable_input_is_skipped_with_a_warning_and_runs_once_it_can_be_read(launch, tmp_path):
+    graph = GraphCampaign(tmp_path, 30)
+    launch(*graph.command("--max-runs", 1)).finish(0)
+    unreadable = Fault("fail", calls="open", path=f"*/out/{name_of(1)}", errno=errno.EACCES)
+    job = launch(*graph.command(), faults=[unreadable])
+    assert job.finish(0)["work"]["set_aside"] > 0
+    assert f"{name_of(1)} is not run: its file cannot be read" in job.stderr and not graph.runs()[1]
+    graph.check_complete(launch(*graph.command()))
+
+
+def test_too_many_open_files_has_a_cure_about_that_limit(launch, tmp_path):
+    graph = GraphCampaign(tmp_path, 30)
+    job = launch(*graph.command(), faults=[Fault("fail", calls="open", path="*.part", errno=errno.EMFILE)])
+    assert "ulimit -n" in job.failure(70, "io_error")["hint"]
+
+
+def test_a_long_resume_shows_its_progress_and_is_not_taken_for_a_hang(launch, tmp_path):
+    graph = GraphCampaign(tmp_path, 30)
+    graph.check_complete(launch(*graph.command()))
+    journal = graph.output / ".symcc/v1/start-000001/journal-0"
+    journal.write_bytes(journal.read_bytes() + 2700 * journal.read_bytes()[17:])
+    slow = Fault("stall", calls="read", path="*/start-000001/journal-0", ms=75)
+    job = launch(*graph.command("--lease-ttl", 6, "--probe-timeout", 2), faults=[slow])
+    assert graph.check_complete(job)["work"]["runs"] == 2701 * 30
+    assert job.stderr.count("runs read from the journals") >= 3
+    assert "resumed: corpus 30, 0 queued" in job.stderr
+
+
 def test_a_state_of_an_unknown_version_is_left_untouched(launch, tmp_path):
     graph = GraphCampaign(tmp_path, 10)
     graph.check_complete(launch(*graph.command()))
@@ -99,7 +128,8 @@ def test_a_second_run_is_refused_and_the_first_goes_on(launch, tmp_path):
     graph = GraphCampaign(tmp_path, 50)
     first = launch(*graph.command("--interval", 0.1, max_idle=600), **TWO_HOSTS)
     graph.wait_runs(first, 50)
-    launch(*graph.command("--locks", "posix"), **TWO_HOSTS).failure(65, "in_use")
+    second = launch(*graph.command("--locks", "posix"), **TWO_HOSTS)
+    assert "its node died" in second.failure(65, "in_use")["hint"]
     first.stop()
     graph.check_ran_once(first.finish(0))
 

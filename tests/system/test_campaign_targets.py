@@ -6,28 +6,7 @@ import time
 import pytest
 
 from harness import Fault
-from harness.campaign import STAND_IN, GraphCampaign, seed_folder, shelf
-
-# Every script starts with the input in $in and its output folder in $out.
-PROLOGUE = 'in=$(cat); out=$SYMCC_OUTPUT_DIR; yield() { for x; do printf %s "$x" >"$out/$x"; done; }\n'
-
-
-@pytest.fixture
-def run(launch, tmp_path):
-    """run(script, *options) starts a campaign with the seed "A" and one worker, in tmp_path/out."""
-    def run_script(script, *options, env=None, prologue=PROLOGUE):
-        (tmp_path / "scratch").mkdir(exist_ok=True)
-        return launch("run", "-i", seed_folder(tmp_path, "A"), "-o", tmp_path / "out", "--max-idle", 0,
-                      *options, "--", "sh", "-c", prologue + script, cwd=tmp_path,
-                      env={"TMPDIR": tmp_path / "scratch", **(env or {})})
-    return run_script
-
-
-def work(job, *names):
-    """The named counts of a job that must end as planned and leave no process."""
-    counts = job.finish(0)["work"]
-    job.wait_gone()
-    return tuple(counts[name] for name in names)
+from harness.campaign import PROLOGUE, STAND_IN, GraphCampaign, seed_folder, shelf, work
 
 
 def test_two_inputs_that_yield_each_other_end_after_two_runs(run):
@@ -67,25 +46,13 @@ def test_a_target_gets_a_clean_start(run, tmp_path):
     assert "not a record" not in job.stdout
 
 
-def test_a_crash_is_confirmed_by_a_replay_and_keeps_all_but_its_last_output(run, tmp_path):
-    script = """case $in in
-                  A) yield program engine;;
-                  program) yield p1 p2; kill -SEGV $$;;
-                  engine) [ "$SYMCC_NO_SYMBOLIC_INPUT" ] && yield replayed && exit
-                          yield e1 e2; kill -ABRT $$;;
-                esac"""
-    assert work(run(script), "crashes") == (1,)
-    assert shelf(tmp_path / "out/crashes") == {"program"}
-    assert shelf(tmp_path / "out") == {"A", "program", "engine", "p1", "e1"}
-    assert not list(tmp_path.glob("core*"))
-
-
-def test_a_hang_that_ignores_term_is_killed_and_kept(run, tmp_path):
-    job = run("case $in in A) yield B;; B) trap '' TERM; yield C D; sleep 600;; esac",
-              "-t", 3, "-f", "failed")
-    assert work(job, "hangs", "crashes") == (1, 0)
-    assert shelf(tmp_path / "failed/hangs") == {"B"}
-    assert shelf(tmp_path / "out") == {"A", "B", "C"}
+def test_nothing_of_one_run_is_beside_the_input_of_the_next(launch, tmp_path):
+    script = """ls "${1%/*}" | grep -v -e solver-map -e outputs >>listings
+                touch "$1.index"; mkdir -p "$1.d/a"; printf B >"$SYMCC_OUTPUT_DIR/0" """
+    job = launch("run", "-i", seed_folder(tmp_path, "A"), "-o", "out", "--max-idle", 0,
+                 "--extension", "tar.gz", "--", "sh", "-c", script, "-", "@@", cwd=tmp_path)
+    assert work(job, "runs") == (2,)
+    assert (tmp_path / "listings").read_text().split() == ["input.tar.gz"] * 2
 
 
 def test_time_spent_suspended_does_not_make_a_run_a_hang(run, tmp_path):
@@ -139,7 +106,8 @@ def test_hint_files_are_not_inputs(run, tmp_path):
 
 
 def test_the_solver_map_lasts_until_an_output_is_dropped(run, tmp_path):
-    script = """map=$SYMCC_AFL_COVERAGE_MAP; printf $in >>"$map"; echo $(cat "$map") >>history
+    script = """map=$SYMCC_AFL_COVERAGE_MAP; [ "$map" ] || { yield C; exit; }
+                printf $in >>"$map"; echo $(cat "$map") >>history
                 case $in in A) yield B;; B) yield C; mkfifo "$out/pipe";; C) yield D;; esac"""
     work(run(script))
     assert (tmp_path / "history").read_text().split() == ["A", "AB", "C", "CD"]
@@ -157,7 +125,10 @@ def test_the_solver_map_can_be_left_out(run, tmp_path):
     (["sh", "-c", "exec ./missing"], ["127", "not found"]),
     ([STAND_IN, "/dev/null"], ["add @@"]),
     (["sh", "-c", f"exec {STAND_IN}", "@@"], ["leave @@ out"]),
-], ids=["missing", "not executable", "not instrumented", "broken wrapper", "needs a file", "needs stdin"])
+    (["sh", "-c", "echo This is SymCC running with the simple backend >&2"], ["with the QSYM backend"]),
+    (["sh", "-c", "echo This is SymCC >&2; exit 255"], ["exited 255"]),
+], ids=["missing", "not executable", "not instrumented", "broken wrapper", "needs a file", "needs stdin",
+        "simple backend", "status 255"])
 def test_a_mistaken_target_exits_64_and_the_corrected_command_runs_the_seeds(launch, tmp_path, target, words):
     graph = GraphCampaign(tmp_path, 10)
     job = launch("run", "-i", graph.seeds, "-o", graph.output, "--", *target, ranks=4, hosts=2)

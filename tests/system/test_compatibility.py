@@ -16,7 +16,7 @@ assert RELEASES, "the fixtures are missing"
 
 # One run that notes its solver map and yields an output, and one that crashes on that output.
 TARGET = ["sh", "-c", """[ "$(cat)" = A ] || kill -SEGV $$
-                         echo "$SYMCC_AFL_COVERAGE_MAP" >map; printf B >"$SYMCC_OUTPUT_DIR/B" """]
+                         echo "$SYMCC_AFL_COVERAGE_MAP" >>map; printf B >"$SYMCC_OUTPUT_DIR/B" """]
 TAILS = {"run": ["--", *TARGET], "guard": ["--", "true"]}
 
 
@@ -56,20 +56,13 @@ def test_an_old_campaign_resumes_where_it_stopped(launch, campaign, tmp_path):
     for name, contents in campaign["shelves"].items():
         assert shelf(tmp_path / name) == set(contents), name
     not_done = set(campaign["shelves"]["out"]) - set(campaign["done"])
-    assert sorted((tmp_path / "runs.log").read_text().split()) == sorted(not_done)
+    # The log also has the controls, and the repeat of an engine crash. The verdict's count of runs is exact.
+    assert set((tmp_path / "runs.log").read_text().split()) >= not_done
+    assert verdict["work"]["runs"] - campaign["work_before"]["runs"] == len(not_done)
     assert old_files.items() <= files(tmp_path / "out").items()
 
 
-def test_the_target_of_an_old_campaign_counts_as_unchanged(launch, campaign, tmp_path):
-    """Only a target that is known may get through the queue without an output."""
-    work = launch(*campaign["command"], cwd=tmp_path, env={"BARREN": 1}).finish(0)["work"]
-    before = campaign["work_before"]
-    assert work == {**before, "runs": before["runs"] + before["queued"], "queued": 0}
-
-
-def test_a_target_of_another_size_counts_as_changed(launch, campaign, tmp_path):
-    with (tmp_path / "target").open("a") as target:
-        target.write("\n")
+def test_the_journals_of_an_old_campaign_expose_a_target_that_no_longer_works(launch, campaign, tmp_path):
     job = launch(*campaign["command"], cwd=tmp_path, env={"BARREN": 1})
     job.failure(64, "target")
     assert job.verdict["work"]["queued"] == campaign["work_before"]["queued"]
@@ -214,6 +207,7 @@ def test_a_name_that_no_release_had_is_not_taken_in_silence(try_settings):
 def test_every_old_switch_still_acts(release, launch, start, tmp_path):
     def run(*flags, **env):
         shutil.rmtree(tmp_path / "out", ignore_errors=True)
+        (tmp_path / "map").unlink(missing_ok=True)
         job = launch("run", "-i", seed_folder(tmp_path, "A"), "-o", "out", "--max-idle", 0, *flags,
                      *TAILS["run"], cwd=tmp_path, env=env)
         job.finish(0)
@@ -229,7 +223,7 @@ def test_every_old_switch_still_acts(release, launch, start, tmp_path):
     acts = {
         "--no-probe": lambda: not (run("--no-probe").records(QUALIFICATION)
                                    or run(SYMCC_SHARED_STATE_FS_PROBE="off").records(QUALIFICATION)),
-        "--no-solver-map": lambda: run("--no-solver-map") and (tmp_path / "map").read_text() == "\n",
+        "--no-solver-map": lambda: run("--no-solver-map") and not (tmp_path / "map").read_text().strip(),
         "--follow": follows,
         "--prometheus": lambda: "symcc_mpid_hosts{" in ask("status", "--prometheus", records).stdout,
         "--json": lambda: json.loads(ask("schedule", "--json").stdout)["schema"] == "symcc-schedule-v1",

@@ -109,9 +109,10 @@ MUTATIONS = [
     Mutation("a failed heartbeat is ignored", "src/campaign/store.cpp",
              "synced ? look_for_fences() : synced.error()", "look_for_fences()", SEEDS),
     Mutation("an input is acknowledged before it is durable", "src/campaign/shard.cpp",
-             "acks.push_back(ack);", "if (acks.empty()) continue;", SEEDS),
+             "entry->second.acks.push_back(ack);", "if (entry->second.acks.empty() && fresh) {"
+             " unwritten_.push_back(input); continue; } entry->second.acks.push_back(ack);", SEEDS),
     Mutation("a master is idle with offers unanswered", "src/campaign/master.cpp",
-             "!seeds_pending_ && !shard_.has_pending_acks() && !commits_.awaits_acks()", "!seeds_pending_",
+             "!seeds_.pending() && !work_open()", "!seeds_.pending()",
              unit("job", "an undisturbed campaign*")),
     Mutation("the next fence is ignored", "src/campaign/master.cpp",
              "seen.highest <= *fence_", "seen.highest <= *fence_ + 1",
@@ -122,13 +123,22 @@ MUTATIONS = [
              "const Io<Done> listed = store.list_corpus([&](const Digest& hash) {",
              "std::vector<Digest> all;"
              " const Io<Done> listed = store.list_corpus([&](const Digest& hash) { all.push_back(hash); });"
-             " const_cast<JournalHistory&>(*history) = *store.read_journals();"
+             " history = History(); std::ignore = store.read_history(history);"
+             " history.sort([](std::uint64_t) {});"
              " std::ranges::for_each(all, [&](const Digest& hash) {",
              unit("job", "a job that is overtaken*")),
     Mutation("a crash is not confirmed without the solver", "src/campaign/run.cpp",
-             "if (died()) report_.end = RunEnd::kCrash;", "report_.end = RunEnd::kCrash;", SEEDS),
+             "if (end_.died()) return finish", "if (first_end_.died()) return finish", SEEDS),
+    Mutation("a hang is not confirmed without the solver", "src/campaign/run.cpp",
+             "if (end_.timed_out) return finish", "if (first_end_.timed_out) return finish", SEEDS),
+    Mutation("a control runs with the solver's map", "src/campaign/run.cpp",
+             "Attempt::kRepeat || report_.control", "Attempt::kRepeat", SEEDS),
+    Mutation("a run that writes and then dies vouches for its worker", "src/campaign/vetting.cpp",
+             "return lenient_ && ", "return ", unit("job", "a job with a healthy host*")),
+    Mutation("a retired worker's runs are not refunded", "src/campaign/dispatcher.cpp",
+             "permits_ += limited_ ? inputs.size() : 0;", "", unit("job", "the limit on runs stays*")),
     Mutation("the solver's map outlives a dropped output", "src/campaign/run.cpp",
-             "outputs_.dropped || exit_.stopped", "exit_.stopped", SEEDS),
+             "outputs_.dropped || (killed", "(killed", SEEDS),
     Mutation("a target that the batch system ended has crashed", "src/campaign/run.cpp",
              "kLongestSignalLag{1}", "kLongestSignalLag{0}", unit("campaign", "*")),
     Mutation("a suspension counts against time limits", "include/base/time.hpp",

@@ -1,12 +1,14 @@
 # One executable for each layer. The tests' own code is not worth optimising: it takes longer to build than to run.
 unit_tests = {
   'base': [layer['base'], ['time', 'wire']],
-  'campaign': [layer['campaign'], ['journal_format', 'master', 'ownership', 'quiescence', 'run', 'target']],
+  'campaign': [layer['campaign'], [
+    'courier', 'diagnosis', 'journal_format', 'master', 'ownership', 'quiescence', 'run', 'target',
+  ]],
   'cli': [layer['cli'], ['command_line']],
   'guard': [layer['guard'], ['launch']],
   'job': [sim, [
-    'campaigns', 'cleanup', 'guarantees', 'guarded', 'life_cycle', 'messages', 'rank_tree', 'roles', 'traces',
-    'verdicts', 'wardens',
+    'broken_targets', 'campaigns', 'cleanup', 'guarantees', 'guarded', 'life_cycle', 'messages', 'rank_tree', 'roles',
+    'traces', 'verdicts', 'wardens',
   ]],
   'lockfs': [layer['lockfs'], ['mount_table', 'scratch_disk', 'sweep']],
   'os': [layer['os'], ['blocking_worker', 'supervisor']],

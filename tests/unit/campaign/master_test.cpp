@@ -23,7 +23,7 @@ struct LoneMaster {
   }
 
   void begin() {
-    self == kRoot ? give(Recovered{.fence = 1, .target_known = true}) : hear(kRoot, BeginCampaign{1});
+    self == kRoot ? give(Recovered{.fence = 1}) : hear(kRoot, BeginCampaign{1});
     give(Joined{});
   }
   void give(Event event) {
@@ -52,14 +52,16 @@ struct LoneMaster {
     }
   }
   void begin_with_an_input() {
-    hear(kRoot, Inventory{.queued = {owned_by(self).hash}});
+    hear(kRoot, Inventory{.queued = {{owned_by(self).hash}}});
     begin();
-    give(Loaded{{owned_by(self)}, {}, {}});
+    give(Loaded{{owned_by(self).content}});
   }
   /// Returns the ticket.
   std::uint64_t offer_to(Rank owner) {
     begin_with_an_input();
-    hear(self + 3, RunReport{.input = owned_by(self), .outputs = {owned_by(owner)}, .wrote = true});
+    hear(self + 3,
+         RunReport{
+             .input = owned_by(self).hash, .outputs = {owned_by(owner)}, .evidence = TargetEvidence::kWorks});
     return sent_of<Offer>().at(0).ticket;
   }
   template <typename Body>
@@ -157,7 +159,44 @@ TEST_CASE("a poll has a deadline, which a new vote does not put off") {
 TEST_CASE("a run that never ends fails the job, and names the worker") {
   LoneMaster lone(1);
   lone.begin_with_an_input();
-  lone.check_fails_after(2 * kRunTimeout + kLeaseTtl + kAnswerLimit, Category::kTimeout, 4);
+  lone.check_fails_after(3 * kRunTimeout + kLeaseTtl + kAnswerLimit, Category::kTimeout, 4);
+}
+
+TEST_CASE("a master whose disk is slow lets no more in, and tells the sender so") {
+  LoneMaster lone(2);
+  lone.begin();
+  const Input large{lone.owned_by(2).hash, std::string(TransferLimits{}.room_bytes, 'x')};
+  lone.hear(0, Offer{.ticket = 7, .inputs = {large}});
+  lone.hear(1, Announce{1U << 20U});
+  lone.wait(kAnswerLimit / 2);
+  CHECK(lone.sent_of<Pull>().empty());
+  CHECK(lone.sent_of<StillStoring>().back().full);
+  lone.give(Published{{large.hash}});
+  CHECK(lone.sent_of<Pull>().size() == 1);
+}
+
+TEST_CASE("an offer may wait for room for as long as its owner says that it has none") {
+  LoneMaster lone(1);
+  lone.offer_to(2);
+  for (int round = 0; round < 20; ++round) {
+    lone.wait(kAnswerLimit / 2);
+    lone.hear(2, StillStoring{.full = true});
+  }
+  lone.check_fails_after(kAnswerLimit, Category::kPeerSilent, 2);
+}
+
+TEST_CASE("a worker whose report waits for room is not late") {
+  LoneMaster lone(1);
+  lone.hear(kRoot, Inventory{.queued = {{sha256("a")}, {sha256("b")}}});
+  lone.begin();
+  lone.give(Loaded{{"a", "b"}});
+  const Input large{lone.owned_by(1).hash, std::string(TransferLimits{}.room_bytes, 'x')};
+  lone.hear(4, RunReport{.input = sha256("a"), .outputs = {large}, .evidence = TargetEvidence::kWorks});
+  lone.hear(4, Announce{1U << 20U});
+  lone.wait(100 * kAnswerLimit);
+  CHECK(lone.sent_of<Pull>().empty());
+  lone.give(Published{{large.hash}});
+  lone.check_fails_after(3 * kRunTimeout + kLeaseTtl + kAnswerLimit, Category::kTimeout, 4);
 }
 
 TEST_CASE("a message from the wrong rank, or one that answers nothing, is dropped and counted") {
@@ -165,17 +204,21 @@ TEST_CASE("a message from the wrong rank, or one that answers nothing, is droppe
   const Rank worker = lone.self + 3;
   const Input own = lone.owned_by(lone.self);
   std::vector<Received> strays{{2, Assign{own}},
-                               {2, RunReport{own}},
-                               {worker, RunReport{own}},
+                               {2, RunReport{own.hash}},
+                               {worker, RunReport{own.hash}},
+                               {worker, RunReport{own.hash, true}},
                                {worker, Returned{own.hash}},
                                {worker, Offer{.inputs = {own}}},
                                {2, Offer{.inputs = {lone.owned_by(2)}}},
-                               {2, Offer{.bucket = Bucket::kCrashes, .inputs = {own}}},
+                               {worker, HandOver{}},
+                               {9, Announce{1}},
+                               {2, Pull{}},
+                               {2, Piece{"x"}},
                                {2, Stored{9}},
                                {worker, StillStoring{{9}}},
-                               {2, Inventory{.queued = {own.hash}}},
+                               {2, Inventory{.queued = {{own.hash}}}},
                                {2, BeginCampaign{9}},
-                               {2, TargetConfirmed{}},
+                               {2, Controls{}},
                                {2, AskRuns{1}},
                                {2, GrantRuns{0}},
                                {2, Poll{1}},

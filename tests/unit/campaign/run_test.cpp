@@ -32,7 +32,7 @@ struct LaunchedRun {
                             .input_max_bytes = 10,
                             .result_max_bytes = 25,
                             .result_max_objects = 3};
-  Run run{settings, Input::of("input")};
+  Run run{settings, {Input::of("input")}};
 };
 
 TEST_CASE_METHOD(LaunchedRun,
@@ -45,9 +45,9 @@ TEST_CASE_METHOD(LaunchedRun,
   at(0.6, ProcessExit{.kind = Kind::kSignalled, .code = SIGKILL, .stopped = true});
   const RunActions last = at(0.6, over);
   CHECK(std::holds_alternative<ResetSolver>(last.at(0)));
-  CHECK(report_in(last).end == RunEnd::kSetAside);
+  CHECK(report_in(last).symptom.value().kind == FindingKind::kSetAside);
   CHECK(report_in(last).outputs.empty());
-  CHECK(report_in(last).input.content == "input");
+  CHECK(report_in(last).input == sha256("input"));
 }
 
 TEST_CASE_METHOD(LaunchedRun, "a target that exits by itself just as its time runs out has not hung") {
@@ -55,7 +55,7 @@ TEST_CASE_METHOD(LaunchedRun, "a target that exits by itself just as its time ru
   at(10, ProcessExit{.kind = Kind::kExited});
   at(10, files(1, 1));
   const RunReport report = report_in(at(10, OutputsRead{std::string("x")}));
-  CHECK(report.end == RunEnd::kExited);
+  CHECK_FALSE(report.symptom);
   CHECK(report.outputs.size() == 1);
 }
 
@@ -75,7 +75,7 @@ TEST_CASE_METHOD(LaunchedRun,
   at(1, files(2, 1));
   SECTION("the target") {
     const RunReport report = report_in(at(1, OutputsRead{IoError{"open", "0", EACCES}, std::string("x")}));
-    CHECK(report.end == RunEnd::kSetAside);
+    CHECK(report.symptom.value().kind == FindingKind::kSetAside);
     CHECK(report.outputs.size() == 1);
   }
   SECTION("the disk") {
@@ -85,8 +85,30 @@ TEST_CASE_METHOD(LaunchedRun,
 
 TEST_CASE_METHOD(LaunchedRun, "a target that cannot start is the user's mistake, and a failed fork is not") {
   const std::string call = GENERATE("exec", "chdir", "fork");
-  const Error error = error_in(at(0, ProcessExit{Kind::kNotStarted, ENOENT, call}));
+  const RunResult result = std::get<RunResult>(at(0, ProcessExit{Kind::kNotStarted, ENOENT, call}).back());
+  const Error error = result ? std::get<Returned>(*result).fault.value() : result.error();
+  CHECK(!result == (call == "fork"));
   CHECK(error.category == (call == "fork" ? Category::kIoError : Category::kTarget));
+}
+
+TEST_CASE_METHOD(LaunchedRun,
+                 "a control needs the solver for a second and one output, and the program to end") {
+  Run control(settings, {Input::of("input"), true, true});
+  const auto at = [&](double second, RunEvent event) {
+    return control.handle(std::move(event), {Instant{Seconds{second}}});
+  };
+  CHECK(std::get<LaunchTarget>(at(0, Tick{}).at(0)).solver == Solver::kWithoutMap);
+  at(0, Launched{});
+  CHECK(at(0.5, files(1, 1)).empty());
+  CHECK(at(1.5, files(0, 0)).empty());
+  REQUIRE(std::holds_alternative<KillTarget>(at(2, files(1, 1)).at(0)));
+  at(2, ProcessExit{.kind = Kind::kSignalled, .code = SIGKILL, .stopped = true});
+  at(2, files(1, 1));
+  CHECK(std::get<LaunchTarget>(at(2, OutputsRead{}).at(0)).solver == Solver::kOff);
+  at(2, Launched{});
+  const bool ends = GENERATE(true, false);
+  const RunReport report = report_in(at(3, ProcessExit{ends ? Kind::kExited : Kind::kSignalled, SIGILL}));
+  CHECK(report.evidence == (ends ? TargetEvidence::kWorks : TargetEvidence::kWrote));
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 #include "campaign/target.hpp"
 
-#include "base/text.hpp"
 #include "unit/catch.hpp"
 
 namespace mpid::campaign {
@@ -25,33 +24,12 @@ TEST_CASE("a run's own variables replace inherited ones, and those that it lacks
               "SYMCC_AFL_COVERAGE_MAP=m", "SYMCC_NO_SYMBOLIC_INPUT=1"});
 }
 
-TEST_CASE("a silent run is explained by what it did") {
-  const auto says = [](const SilentRun& run, const char* words) {
-    return explain_no_output(run).find(words) != std::string::npos;
-  };
-  CHECK(says({}, "not instrumented"));
-  CHECK(says({.timed_out = true}, "raise -t"));
-  CHECK(says({.signal = 6}, "signal 6"));
-  CHECK(says({.status = 127}, "missing"));
-  CHECK(says({.error_head = "This is SymCC running"}, "add @@"));
-  CHECK(says({.file_mode = true, .error_head = "This is SymCC running"}, "leave @@ out"));
-}
-
-TEST_CASE("only the loader's own failure means that a program never ran") {
-  const std::string loader = "p: error while loading shared libraries: libz3.so.4";
-  CHECK(failed_to_load({.status = 127, .error_tail = loader}));
-  CHECK_FALSE(failed_to_load({.status = 127, .error_tail = "unknown command"}));
-  CHECK_FALSE(failed_to_load({.status = 1, .error_tail = loader}));
-  CHECK_FALSE(failed_to_load({.status = 127, .error_head = "This is SymCC running", .error_tail = loader}));
-}
-
-TEST_CASE("the explanation ends with whole characters of the target's last words, and fits an error") {
-  std::string errors;
-  for (int count = 0; count < 600; ++count) errors += "€";
-  const std::string text = explain_no_output({.error_tail = errors + "\nusage: x\n\n"});
-  CHECK(text.find("ended: €") != std::string::npos);
-  CHECK(text.ends_with("€ usage: x"));
-  CHECK(explain_no_output({.error_tail = std::string(2000, 'x')}).size() < kMaxErrorCharacters - 40);
+TEST_CASE("a sanitizer gets our defaults, bar those that the user has set for any of them") {
+  CHECK(with_sanitizer_defaults({}) == Words{"ASAN_OPTIONS=detect_leaks=0:abort_on_error=1",
+                                             "MSAN_OPTIONS=abort_on_error=1",
+                                             "UBSAN_OPTIONS=halt_on_error=1:abort_on_error=1"});
+  CHECK(with_sanitizer_defaults({"ASAN_OPTIONS=abort_on_error=0"}) ==
+        Words{"ASAN_OPTIONS=detect_leaks=0:abort_on_error=0", "UBSAN_OPTIONS=halt_on_error=1"});
 }
 
 }  // namespace

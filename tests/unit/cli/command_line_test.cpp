@@ -215,7 +215,7 @@ TEST_CASE("beside a problem, the metrics file is still known") {
 TEST_CASE("paths become absolute and are otherwise untouched, and so is the target") {
   const std::string here = std::filesystem::current_path();
   const Settings settings = accepted("run -i '[a,b]' -o ' dir ' -f check -- ./t --help -- '' @@");
-  CHECK(settings.campaign.input_directory == here + "/[a,b]");
+  CHECK(settings.campaign.input_directories == std::vector{here + "/[a,b]"});
   CHECK(settings.directory == here + "/ dir ");
   CHECK(settings.campaign.failed_directory == here + "/check");
   CHECK(settings.campaign.target == Words{"./t", "--help", "--", "", "@@"});

@@ -8,19 +8,30 @@ namespace {
 std::vector<campaign::Message> campaign_samples() {
   using namespace campaign;
   const Input input = Input::of(std::string("a\0b", 3));
-  return {Assign{input},
-          RunReport{input, RunEnd::kHang, {input, input}, true, "why"},
-          Returned{input.hash},
-          Offer{4, Bucket::kHangs, {input}},
+  const Error fault{.category = Category::kTarget, .detail = "why"};
+  const Queued queued{input.hash, input.hash, Bucket::kHangs, true};
+  return {Assign{input, true, true},
+          RunReport{input.hash,
+                    true,
+                    {input, input},
+                    TargetEvidence::kWrote,
+                    Symptom{FindingKind::kHang, "a", 9, "b", "c", 3},
+                    "why"},
+          Returned{input.hash, true, fault},
+          Offer{4, input.hash, {input}},
           Stored{4},
-          Inventory{{input.hash}, {input.hash, input.hash}},
+          Inventory{{input.hash}, {queued, queued}},
           BeginCampaign{2},
-          TargetConfirmed{},
+          Controls{Controls::Kind::kLenient, {input.hash}},
           AskRuns{5},
           GrantRuns{3},
           Poll{6},
-          MasterStatus{6, Seconds{1.5}, 7, 8, true, true, "why"},
-          StillStoring{{4, 5}}};
+          MasterStatus{6, Seconds{1.5}, 7, 8, true, {input.hash, input.hash, {input.hash}, "why", fault}},
+          StillStoring{{4, 5}, true},
+          HandOver{4, {queued}, 1},
+          Announce{9},
+          Pull{},
+          Piece{"bytes"}};
 }
 
 std::vector<Message> samples() {

@@ -208,8 +208,8 @@ TEST_CASE(
   scenario.faults.clear();
   const JobHistory without_vote = with_idle_time(70);
   CHECK(std::lround(without_vote.generations.at(1).record.start_delay.count()) == 0);
-  // One gains the lease, one follows after a third of it, and one opens the renewal.
-  CHECK(without_vote.ranks.at(1).heartbeats == 3);
+  // One gains the lease, one follows after a third of it, one opens the renewal, and one the closing proof.
+  CHECK(without_vote.ranks.at(1).heartbeats == 4);
 }
 
 TEST_CASE("a suspension counts against a lease, but not against a run or a renewal") {

@@ -112,8 +112,9 @@ TEST_CASE("a failed check that is not about locks is fatal only for a campaign, 
     CHECK(std::ranges::count(report.capability->checks, false, &CheckResult::passed) == 1);
     return report.error.value_or(Error{}).detail;
   };
-  CHECK(fatal(ProbeCheck::kHardLink, EPERM, false).empty());
-  CHECK(fatal(ProbeCheck::kHardLink, EPERM, true) == "hard_link: why");
+  CHECK(fatal(ProbeCheck::kDurableUnlink, EPERM, false).empty());
+  CHECK(fatal(ProbeCheck::kDurableUnlink, EPERM, true) == "durable_unlink: why");
+  CHECK(fatal(ProbeCheck::kHardLink, EPERM, true).empty());
   CHECK(fatal(ProbeCheck::kFileFsync, ENOSPC, false) == "file_fsync: why");
   CHECK(fatal(ProbeCheck::kAdvisoryLockExclusion, 0, false) == "advisory_lock_exclusion: why");
 }

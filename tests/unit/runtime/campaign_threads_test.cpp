@@ -27,7 +27,7 @@ class LocalCampaign {
                  .locks = {LockKind::kFlock},
                  .shutdown_grace = Seconds{60},
                  .campaign = {.target = {"sh", "-c", script},
-                              .input_directory = folder + "/seeds",
+                              .input_directories = {folder + "/seeds"},
                               .failed_directory = folder + "/out",
                               .run_timeout = Seconds{600},
                               .lease_ttl = Seconds{600},
@@ -35,8 +35,8 @@ class LocalCampaign {
                               .result_max_bytes = 1000,
                               .result_max_objects = 10}};
     std::filesystem::create_directories(settings_.directory);
-    std::filesystem::create_directories(settings_.campaign.input_directory);
-    std::ofstream(settings_.campaign.input_directory + "/seed") << "0\n";
+    std::filesystem::create_directories(folder + "/seeds");
+    std::ofstream(folder + "/seeds/seed") << "0\n";
     const Topology topology{{{.rank = 0, .workers = {2, 4}}, {.rank = 1, .workers = {3}}}};
     for (const Role& role : assign_roles(topology, settings_, "start")) {
       ranks_.emplace_back(settings_, static_cast<Rank>(ranks_.size()), role);
@@ -76,13 +76,9 @@ class LocalCampaign {
  private:
   struct LocalRank {
     LocalRank(const Settings& settings, Rank own_rank, const Role& role)
-        : rank(own_rank),
-          master(role.master.rank),
-          workload(settings, rank, role),
-          store(settings, rank, inbox) {}
+        : rank(own_rank), workload(settings, rank, role), store(settings, rank, inbox) {}
 
     Rank rank;
-    Rank master;
     Inbox inbox;
     Workload workload;
     StoreWorkers store;
@@ -93,9 +89,7 @@ class LocalCampaign {
   static void handle(LocalRank& rank, RankEvent& event) {
     std::visit(
         Overloaded{[&](campaign::Event& answer) { rank.workload.handle(answer, read_clock(), rank.actions); },
-                   [&](RunFinished& run) {
-                     rank.actions.emplace_back(Send<Message>{rank.master, run.message});
-                   },
+                   [&](RunFinished& run) { rank.workload.run_finished(run.message, rank.actions); },
                    [&](RunnerClosed&) { rank.workload.runner_closed(); },
                    [](auto&) { FAIL("a thread has failed"); }},
         event);
@@ -113,7 +107,7 @@ class LocalCampaign {
     };
     std::visit(Overloaded{send, [&](campaign::StoreRequest& request) { rank.store.submit(request); },
                           [&](OpenRunner&) { rank.runner.emplace(settings_.campaign, rank.inbox); },
-                          [&](campaign::Assign& assign) { rank.runner->submit(assign.input); },
+                          [&](campaign::Assign& assign) { rank.runner->submit(assign); },
                           [&](CloseRunner&) { rank.runner->close(); }, [](auto&) {}},
                action);
   }

@@ -17,16 +17,19 @@ struct CampaignFolder {
   Result<Recovered> start() {
     inventory = {};
     store = std::make_unique<FolderStore>(settings, kRoot);
-    return recover({folder.path(), {LockKind::kFlock}}, *store, [this](const Inventory& part) {
-      inventory.done.insert(inventory.done.end(), part.done.begin(), part.done.end());
-      inventory.queued.insert(inventory.queued.end(), part.queued.begin(), part.queued.end());
-    });
+    return recover({folder.path(), {LockKind::kFlock}, true, settings.campaign}, *store,
+                   [this](const Event& event) {
+                     if (!std::holds_alternative<Inventory>(event)) return;
+                     const auto& part = std::get<Inventory>(event);
+                     inventory.done.insert(inventory.done.end(), part.done.begin(), part.done.end());
+                     inventory.queued.insert(inventory.queued.end(), part.queued.begin(), part.queued.end());
+                   });
   }
   /// A start that publishes "a", "b" and "c", and journals the first two.
   void work_once() {
     const Fence fence = start()->fence;
     REQUIRE(store->join(fence));
-    REQUIRE(store->publish({Bucket::kCorpus, {Input::of("a"), Input::of("b"), Input::of("c")}}));
+    REQUIRE(store->publish({{Input::of("a"), Input::of("b"), Input::of("c")}, {{sha256("c"), sha256("a")}}}));
     REQUIRE(store->append({{sha256("a"), RunEnd::kExited, 2}, {sha256("b"), RunEnd::kCrash, 1}}));
   }
   [[nodiscard]] std::string path(const std::string& name) const { return folder.path() + "/" + name; }
@@ -42,7 +45,8 @@ struct CampaignFolder {
   TemporaryFolder seeds;
   Settings settings{
       .directory = folder.path(),
-      .campaign = {.input_directory = seeds.path(), .failed_directory = folder.path(), .input_max_bytes = 7}};
+      .campaign = {
+          .input_directories = {seeds.path()}, .failed_directory = folder.path(), .input_max_bytes = 7}};
   std::unique_ptr<FolderStore> store;
   Inventory inventory;
 };
@@ -55,7 +59,9 @@ TEST_CASE_METHOD(CampaignFolder, "the queue is the corpus minus the done records
   CHECK(recovered->fence == 2);
   CHECK((recovered->history == WorkCounts{.runs = 2, .generated = 3, .crashes = 1}));
   CHECK(inventory.done.size() == 2);
-  CHECK((inventory.queued == std::vector{sha256("c")}));
+  REQUIRE(inventory.queued.size() == 1);
+  CHECK((inventory.queued[0].input == sha256("c") && inventory.queued[0].parent == sha256("a")));
+  CHECK((recovered->controls == std::vector{sha256("a")}));
   CHECK_FALSE(std::filesystem::exists(path(".symcc/v1/start-000001/torn.part")));
 }
 
@@ -66,6 +72,24 @@ TEST_CASE_METHOD(CampaignFolder, "a journal cut at any byte only puts inputs bac
     REQUIRE(start());
     REQUIRE(inventory.done.size() == (size >= kJournalHeader.size() + kRecordBytes ? 1 : 0));
     REQUIRE(inventory.done.size() + inventory.queued.size() == 3);
+  }
+}
+
+TEST_CASE_METHOD(CampaignFolder, "findings that are cut short cost no more than their records") {
+  const Fence fence = start()->fence;
+  REQUIRE(store->join(fence));
+  REQUIRE(store->publish({{Input::of("a")}}));
+  const Symptom hang{.kind = FindingKind::kHang, .error_tail = "line\n\xff\""};
+  REQUIRE(store->file(
+      {{{.input = sha256("a"), .symptom = hang, .target = {"t"}, .run_timeout = Seconds{1}}}, {}}));
+  REQUIRE(store->append({{sha256("a"), RunEnd::kHang}}));
+  settings.campaign.run_timeout = Seconds{2};
+  CHECK(start()->again == 1);
+  CHECK(inventory.queued.at(0).filed_in == Bucket::kHangs);
+  const std::string findings = path(".symcc/v1/start-000001/findings-0.jsonl");
+  for (auto size = std::filesystem::file_size(findings); size > 0;) {
+    std::filesystem::resize_file(findings, size -= std::min<std::uintmax_t>(size, size % 7 + 1));
+    REQUIRE(start()->history.hangs == 1);
   }
 }
 
@@ -101,13 +125,11 @@ TEST_CASE_METHOD(CampaignFolder, "an input that is gone, changed or too large is
   const Fence fence = start()->fence;
   REQUIRE(store->join(fence));
   const std::vector all{Input::of(""), Input::of("gone"), Input::of("changed"), Input::of("far too large")};
-  const auto published = store->publish({Bucket::kCorpus, all});
+  const auto published = store->publish({all});
   std::filesystem::remove(path(all[1].hash.hex()));
   std::ofstream(path(all[2].hash.hex())) << "other";
   const auto loaded = store->load({published->hashes});
-  REQUIRE(loaded->inputs.size() == 1);
-  CHECK(loaded->inputs[0].hash == all[0].hash);
-  CHECK(loaded->unusable.size() == 3);
+  CHECK((loaded->contents == std::vector<std::optional<std::string>>{"", {}, {}, {}}));
   CHECK(loaded->warnings.size() == 3);
 }
 

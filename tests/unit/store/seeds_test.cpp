@@ -28,7 +28,7 @@ struct SeedFolder {
 
   TemporaryFolder folder;
   std::filesystem::path root = folder.path();
-  SeedScanner scanner{root, root / "out", 8};
+  SeedScanner scanner{{root}, root / "out", 8};
   std::vector<std::string> problems;
 };
 
@@ -44,6 +44,18 @@ TEST_CASE_METHOD(SeedFolder, "seeds are the regular files at any depth, bar the 
   REQUIRE(::mkfifo((root / "pipe").c_str(), 0600) == 0);
   CHECK(scan_to_end() == Contents{"", "deep", "top", "top"});
   CHECK(problems.empty());
+}
+
+TEST_CASE_METHOD(SeedFolder, "of the output of AFL++, only the test cases are seeds") {
+  for (const char* other : {"fuzzer_stats", "plot_data", "fuzz_bitmap", ".cur_input", ".synced/b",
+                            "crashes/README.txt", "queue/.state/auto_extras/auto_000000"})
+    put(std::string("afl/default/") + other, "no seed");
+  put("afl/default/queue/id:000000,orig:a", "queued");
+  put("afl/default/crashes/id:000000,sig:11", "crash");
+  put("plain/README.txt", "text");
+  CHECK(scan_to_end() == Contents{"crash", "queued", "text"});
+  scanner = {{root / "afl/default/queue", root / "afl/default/crashes/"}, root / "out", 8};
+  CHECK(scan_to_end() == Contents{"crash", "queued"});
 }
 
 TEST_CASE_METHOD(SeedFolder, "a rescan reads only what is new or changed, and complains only once") {

@@ -1,0 +1,80 @@
+// What the journals and findings of all earlier starts add up to. An input's latest run is the one that
+// stands.
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <functional>
+#include <map>
+
+#include "campaign/finding.hpp"
+
+namespace mpid::campaign {
+
+/// Entries with a `hash`, at no cost in memory beyond their own size. It is filled, sorted and then searched.
+template <typename Entry>
+class DigestTable {
+ public:
+  void add(const Entry& entry) { parts_.at(entry.hash.bytes.front()).push_back(entry); }
+  /// A large table takes minutes, so after each part it tells how many entries are sorted.
+  void sort(const std::function<void(std::uint64_t)>& progress) {
+    std::uint64_t sorted = 0;
+    for (std::deque<Entry>& part : parts_) {
+      std::ranges::sort(part, {}, &Entry::hash);
+      if (!part.empty()) progress(sorted += part.size());
+    }
+  }
+  [[nodiscard]] const Entry* find(const Digest& hash) const {
+    const std::deque<Entry>& part = parts_.at(hash.bytes.front());
+    const auto found = std::ranges::lower_bound(part, hash, {}, &Entry::hash);
+    return found != part.end() && found->hash == hash ? &*found : nullptr;
+  }
+
+ private:
+  std::array<std::deque<Entry>, 256> parts_;  // A vector would double its memory as it grows.
+};
+
+class History {
+ public:
+  /// `progress` gets the number of runs that have been read, now and then.
+  explicit History(std::function<void(std::uint64_t)> progress = [](std::uint64_t) {})
+      : progress_(std::move(progress)) {}
+
+  // Call these for one start after another, oldest first, and in this order.
+  void begin_start() { recorded_.clear(); }
+  void add(Finding finding);
+  void add(const DoneRecord& record);
+
+  /// Call it once all is added.
+  void sort(const std::function<void(std::uint64_t)>& progress) { done_.sort(progress); }
+  [[nodiscard]] bool has_run(const Digest& input) const { return done_.find(input) != nullptr; }
+
+  /// Without their standard error and sanitizer reports.
+  [[nodiscard]] const std::map<Digest, Finding>& findings() const { return findings_; }
+  /// Removes the findings that deserve another run under `now`, and returns them.
+  std::map<Digest, Finding> take_outdated(const CampaignSettings& now);
+  /// Has no `corpus` and no `queued`.
+  [[nodiscard]] WorkCounts counts() const;
+
+  /// The latest inputs on which the target worked, the newest last.
+  [[nodiscard]] const std::vector<Digest>& controls() const { return controls_; }
+  [[nodiscard]] const std::optional<Digest>& writes_on() const { return writes_on_; }
+
+ private:
+  struct DoneInput {
+    Digest hash;
+  };
+
+  void note_progress();
+
+  std::function<void(std::uint64_t)> progress_;
+  std::uint64_t entries_ = 0;
+  DigestTable<DoneInput> done_;
+  std::map<Digest, Finding> recorded_;  ///< By the current start. They stand only if its journals agree.
+  std::map<Digest, Finding> findings_;
+  WorkCounts counts_;
+  std::vector<Digest> controls_;
+  std::optional<Digest> writes_on_;
+};
+
+}  // namespace mpid::campaign

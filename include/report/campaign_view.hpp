@@ -1,0 +1,18 @@
+// What `status DIR` shows of a campaign: its counts, and its findings grouped by likely cause.
+#pragma once
+
+#include "campaign/finding.hpp"
+
+namespace mpid {
+
+struct CampaignState {
+  std::string directory{};  ///< Absolute.
+  std::uint64_t starts = 0;
+  WorkCounts counts{};
+  std::vector<campaign::Finding> findings{};
+};
+
+std::string campaign_text(const CampaignState& state, bool colour);
+std::string campaign_json(const CampaignState& state);
+
+}  // namespace mpid

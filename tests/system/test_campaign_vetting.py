@@ -1,0 +1,63 @@
+"""A target that is broken on one host, or by a setting, uses up no input."""
+
+import pytest
+
+from harness import CAMPAIGN
+from harness.campaign import GRAPH, GraphCampaign, findings, shelf, work
+
+NODES = 169
+DEFECTS = {
+    "missing": "exec ./missing",
+    "illegal instruction": "kill -ILL $$",
+    "silent": "exit 0",
+    "hangs": "sleep 600",
+    "dies after writing": '"$@"; kill -ILL $$',
+}
+
+
+def behind_wrapper(graph, *options, script):
+    """The graph's command, with `script` before the target."""
+    command = graph.command(*options)
+    at = command.index(GRAPH)
+    return [*command[:at], "sh", "-c", f'{script}; exec "$@"', "-", *command[at:]]
+
+
+def on_second_host(defect):
+    """With two pretend hosts, the odd ranks are on node1. A worker's keeper is the target's parent."""
+    rank = "$(tr '\\0' '\\n' </proc/$(cut -d' ' -f4 /proc/$PPID/stat)/environ | sed -n 's/^PMI_RANK=//p')"
+    return f"if [ $(({rank} % 2)) = 1 ] && [ -e broken ]; then {defect}; fi"
+
+
+@pytest.mark.parametrize("defect, when", [*((each, "at once") for each in DEFECTS), ("silent", "later")])
+def test_a_broken_host_is_named_and_the_others_finish_its_work(launch, tmp_path, defect, when):
+    graph = GraphCampaign(tmp_path, NODES)
+    script = on_second_host(DEFECTS[defect])
+    if when == "later":
+        script += "; [ $(wc -l <runs.log) -lt 40 ] || touch broken"
+    else:
+        (tmp_path / "broken").touch()
+    options = ["-t", 1.5] if defect == "hangs" else []
+    job = launch(*behind_wrapper(graph, *options, script=script), ranks=4, hosts=2, cwd=tmp_path)
+    counts = graph.check_complete(job)["work"]
+    assert (counts["runs"], counts["crashes"], counts["hangs"]) == (NODES, 0, 0)
+    assert not findings(graph.output) and not shelf(graph.output / "crashes")
+    assert job.records(CAMPAIGN)[0]["retired_hosts"] == ["node1"]
+    assert "on node1 is retired" in job.stderr and "the target did not work on node1" in job.stderr
+
+
+@pytest.mark.parametrize("setting, script, words", [
+    (["--memory-limit", "64M"], "dd if=/dev/zero of=/dev/null bs=100M count=1 2>&- || exit 1", "exited 1"),
+    (["--memory-limit", "64M"], "dd if=/dev/zero of=/dev/null bs=100M count=1 || kill -ABRT $$",
+     "--memory-limit"),
+    (["-t", "2ms"], "sleep 0.05", "raise -t"),
+], ids=["quiet memory", "memory", "time"])
+def test_a_resume_with_too_narrow_a_limit_exits_64_and_the_corrected_command_runs_the_queue(
+        launch, tmp_path, setting, script, words):
+    graph = GraphCampaign(tmp_path, 60)
+    [queued] = work(launch(*graph.command("--max-runs", 10)), "queued")
+    job = launch(*behind_wrapper(graph, *setting, script=script), ranks=4, hosts=2)
+    assert words in job.failure(64, "target")["detail"]
+    counts = job.verdict["work"]
+    assert (counts["runs"], counts["queued"], counts["crashes"], counts["hangs"]) == (10, queued, 0, 0)
+    graph.check_ran_once(graph.check_complete(launch(*graph.command())))
+    assert not findings(graph.output)
