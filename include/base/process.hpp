@@ -64,8 +64,11 @@ struct ProcessExit {
   bool interrupted = false;  ///< The keeper got TERM or INT, as when a batch system signals a whole job.
   std::string error_head{};  ///< The first and the last few kilobytes of an isolated child's standard error.
   std::string error_tail{};
+  std::uint64_t peak_memory = 0;  ///< Resident bytes of the largest process in its tree.
 
-  auto fields() { return std::tie(kind, code, failed_call, stopped, interrupted, error_head, error_tail); }
+  auto fields() {
+    return std::tie(kind, code, failed_call, stopped, interrupted, error_head, error_tail, peak_memory);
+  }
 };
 
 struct ProcessId {

@@ -18,6 +18,7 @@ struct WorkCounts {
   std::uint64_t engine_crashes = 0;
   std::uint64_t slow_solves = 0;
   std::uint64_t not_repeated = 0;
+  std::uint64_t cramped_runs = 0;
   std::uint64_t retired_workers = 0;
   std::uint64_t done_for_others =
       0;  ///< Inputs that were handed over, which their owners still count as queued.
@@ -34,6 +35,7 @@ struct WorkCounts {
     engine_crashes += other.engine_crashes;
     slow_solves += other.slow_solves;
     not_repeated += other.not_repeated;
+    cramped_runs += other.cramped_runs;
     retired_workers += other.retired_workers;
     done_for_others += other.done_for_others;
     return *this;
@@ -41,7 +43,7 @@ struct WorkCounts {
   bool operator==(const WorkCounts&) const = default;
   auto fields() {
     return std::tie(runs, generated, corpus, queued, crashes, hangs, set_aside, busy_workers, engine_crashes,
-                    slow_solves, not_repeated, retired_workers, done_for_others);
+                    slow_solves, not_repeated, cramped_runs, retired_workers, done_for_others);
   }
 };
 

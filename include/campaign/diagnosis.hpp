@@ -19,6 +19,8 @@ struct TargetEnd {
   [[nodiscard]] bool may_be_ended_from_outside() const;
   /// The loader or a wrapper gave up, so that the program never saw its input.
   [[nodiscard]] bool failed_to_load() const;
+  /// An allocation may have failed under the limit on memory. QSYM then skips a branch and says nothing.
+  [[nodiscard]] bool cramped(const CampaignSettings& settings) const;
 };
 
 /// The likely cause and the end of the target's standard error, in one line.

@@ -16,6 +16,7 @@ enum class FindingKind : std::uint8_t {
   kEngineCrash,  ///< It died twice with the solver, and not without.
   kSlowSolve,    ///< It ran out of time with the solver, and not without.
   kNotRepeated,  ///< It died once, and then neither without the solver nor with it.
+  kCramped,      ///< It exited, but came so close to its limit on memory that the solver may have given up.
   kSetAside,     ///< It broke a size limit, or left something other than files.
 };
 constexpr FindingKind last_of(FindingKind /*unused*/) { return FindingKind::kSetAside; }
@@ -28,7 +29,7 @@ struct FindingType {
   std::uint64_t WorkCounts::*count;
 };
 
-inline constexpr std::array<FindingType, 6> kFindingTypes{{
+inline constexpr std::array<FindingType, 7> kFindingTypes{{
     {FindingKind::kCrash, "crash", "crash", RunEnd::kCrash, &WorkCounts::crashes},
     {FindingKind::kHang, "hang", "hang", RunEnd::kHang, &WorkCounts::hangs},
     {FindingKind::kEngineCrash, "engine_crash", "engine crash", RunEnd::kEngineCrash,
@@ -36,6 +37,7 @@ inline constexpr std::array<FindingType, 6> kFindingTypes{{
     {FindingKind::kSlowSolve, "slow_solve", "slow solve", RunEnd::kExited, &WorkCounts::slow_solves},
     {FindingKind::kNotRepeated, "not_repeated", "unrepeated crash", RunEnd::kEngineCrash,
      &WorkCounts::not_repeated},
+    {FindingKind::kCramped, "cramped", "cramped run", RunEnd::kExited, &WorkCounts::cramped_runs},
     {FindingKind::kSetAside, "set_aside", "set-aside input", RunEnd::kSetAside, &WorkCounts::set_aside},
 }};
 
@@ -82,8 +84,8 @@ struct Finding {
 /// What a run shows about the target on that worker.
 enum class TargetEvidence : std::uint8_t {
   kNone,   ///< It wrote nothing: the input may be a dead end, or the target broken.
-  kWrote,  ///< It wrote outputs, but then crashed, hung or was set aside.
-  kWorks,  ///< It wrote outputs, and the program came to its end, if only without the solver.
+  kWrote,  ///< It wrote outputs, but then died, hung or was set aside.
+  kWorks,  ///< It wrote outputs, and then ended well or was only slow to solve.
 };
 constexpr TargetEvidence last_of(TargetEvidence /*unused*/) { return TargetEvidence::kWorks; }
 

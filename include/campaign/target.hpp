@@ -32,8 +32,8 @@ enum class Solver : std::uint8_t { kWithMap, kWithoutMap, kOff };
 std::vector<std::string> run_environment(std::vector<std::string> inherited, const RunPaths& paths,
                                          bool concrete);
 
-/// Makes a sanitizer's report end the run with a signal, and a leak harmless. It sets no option that the user
-/// has set for any sanitizer, since they read each other's.
+/// Makes a sanitizer's report end the run with a signal, and a leak harmless, unless the user has said
+/// otherwise.
 std::vector<std::string> with_sanitizer_defaults(std::vector<std::string> environment);
 
 /// How to start the target on the input at `paths`, of which it uses those that the settings call for.

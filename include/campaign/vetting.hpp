@@ -42,6 +42,8 @@ class Vetting {
 
   /// False for a worker that is retired, stopping or under suspicion, or that holds as many runs as it may.
   [[nodiscard]] bool takes_inputs(Rank worker) const;
+  /// For a planned stop: warns of the findings that are still held.
+  void report_held_findings(Actions& out) const;
   /// No control is under way or still to be run.
   [[nodiscard]] bool settled() const;
   [[nodiscard]] std::size_t retired_workers() const { return retired_; }

@@ -118,7 +118,9 @@ struct CampaignSummary {
   std::set<std::string> retired_hosts{};
 
   [[nodiscard]] bool has_news() const {
-    return work.engine_crashes + work.slow_solves + work.not_repeated + work.retired_workers > 0;
+    return work.engine_crashes + work.slow_solves + work.not_repeated + work.cramped_runs +
+               work.retired_workers >
+           0;
   }
 };
 

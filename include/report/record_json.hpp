@@ -36,10 +36,11 @@ inline constexpr std::array<std::pair<const char*, std::uint64_t WorkCounts::*>,
 }};
 
 /// The findings for which `work` has no field.
-inline constexpr std::array<std::pair<const char*, std::uint64_t WorkCounts::*>, 3> kFurtherFindingFields{{
+inline constexpr std::array<std::pair<const char*, std::uint64_t WorkCounts::*>, 4> kFurtherFindingFields{{
     {"engine_crashes", &WorkCounts::engine_crashes},
     {"slow_solves", &WorkCounts::slow_solves},
     {"not_repeated", &WorkCounts::not_repeated},
+    {"cramped_runs", &WorkCounts::cramped_runs},
 }};
 
 /// What stays the same through one start.

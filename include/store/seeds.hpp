@@ -20,15 +20,11 @@ class SeedScanner {
   campaign::SeedsFound scan();
 
  private:
-  /// AFL++ keeps its test cases among other files, and so does SymCC's helper for it.
-  enum class Layout : std::uint8_t { kPlain, kFuzzerOutput, kTestCases };
   struct OpenFolder {
     std::filesystem::directory_iterator next;
-    Layout layout;
+    bool of_fuzzer = false;  ///< It has a fuzzer's test cases, among other files.
   };
 
-  static Layout layout_of(const std::filesystem::path& folder);
-  static bool may_hold_seeds(Layout layout, const std::string& name, bool is_folder);
   void enter(const std::filesystem::path& folder, campaign::SeedsFound& found);
   void take(const std::string& path, campaign::SeedsFound& found);
   [[nodiscard]] bool is_ours(const std::filesystem::path& folder) const;

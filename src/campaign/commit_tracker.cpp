@@ -25,6 +25,7 @@ std::string describe_finding(const Digest& input, const Symptom& symptom) {
       return fmt::format("input {} crashes the engine, but not the program", name);
     case FindingKind::kSlowSolve: return fmt::format("input {} is slow to solve, and no hang", name);
     case FindingKind::kNotRepeated: return fmt::format("input {} crashed once, and not again", name);
+    case FindingKind::kCramped: return fmt::format("input {} may need more memory", name);
     case FindingKind::kSetAside: break;
   }
   return fmt::format("input {} is set aside", name);

@@ -141,8 +141,10 @@ StopRequest CampaignCoordinator::stop_request() const {
   if (!unproven_.empty()) {
     const auto& [master, health] = *unproven_.begin();
     const char* what = resumed_ ? "the changed target yielded no output: " : "no seed yielded any output: ";
-    return StopRequest::after(
-        {.category = Category::kTarget, .rank = master, .detail = one_line(what + health.reason)});
+    const char* limit = runs_left_ == 0U ? "--max-runs may be too low to get past dead ends, or else " : "";
+    return StopRequest::after({.category = Category::kTarget,
+                               .rank = master,
+                               .detail = one_line(fmt::format("{}{}{}", what, limit, health.reason))});
   }
   if (out_of_runs_) return StopRequest{StopReason::kLimit};
   if (corpus_ == 0) {

@@ -164,7 +164,7 @@ std::string cause_of_silence(const TargetEnd& end, const CampaignSettings& setti
   const std::string ending = end.signal() != 0
                                  ? fmt::format("the target died of {}", signal_text(end.signal()))
                                  : fmt::format("the target exited {}", status);
-  if (settings.memory_limit && (end.died() || ran_out_of_memory(end))) {
+  if (settings.memory_limit && (end.died() || end.cramped(settings))) {
     return fmt::format("{} under a --memory-limit of {} MiB; raise that, or leave it out for a sanitizer",
                        ending, *settings.memory_limit >> 20U);
   }
@@ -192,10 +192,12 @@ int TargetEnd::signal() const {
   return !exit.stopped && fatal_signal(reported) != nullptr ? reported : 0;
 }
 
-// Unless it is told to abort, a sanitizer exits 1 like any parser. UBSan's reports need not be fatal at all.
+// Unless it is told to abort, a sanitizer exits 1 like any parser, and a wrapper may hide even that. The
+// other reports of UBSan and TSan need not be fatal.
 bool TargetEnd::died() const {
-  return signal() != 0 || (status_of(*this) != 0 && has_any(exit.error_tail, {"SUMMARY: AddressSanitizer: ",
-                                                                              "SUMMARY: MemorySanitizer: "}));
+  return signal() != 0 || has_any(sanitizer_summary(exit.error_tail),
+                                  {"AddressSanitizer: ", "MemorySanitizer: ", ": SEGV", ": BUS", ": FPE",
+                                   ": ILL", ": ABRT", ": stack-overflow"});
 }
 
 bool TargetEnd::may_be_ended_from_outside() const {
@@ -210,6 +212,14 @@ bool TargetEnd::failed_to_load() const {
                          "Permission denied", "Text file busy", "Exec format error"});
 }
 
+// The limit is on address space. Libraries, stacks and malloc's arenas take much of that without being
+// resident, and the allocation that fails may be one that doubles a table.
+bool TargetEnd::cramped(const CampaignSettings& settings) const {
+  constexpr std::uint64_t kNotResident = 192U << 20U;
+  return settings.memory_limit &&
+         (2 * exit.peak_memory + kNotResident > *settings.memory_limit || ran_out_of_memory(*this));
+}
+
 std::string explain_no_output(const TargetEnd& end, const CampaignSettings& settings) {
   constexpr std::size_t kQuotedBytes = 250;
   const std::string_view words = tail_of(end.exit.error_tail, kQuotedBytes);
@@ -219,9 +229,17 @@ std::string explain_no_output(const TargetEnd& end, const CampaignSettings& sett
 
 Symptom symptom_of(FindingKind kind, const TargetEnd& end, std::string_view input,
                    const CampaignSettings& settings) {
+  std::string cause;
+  if (kind == FindingKind::kCramped) {
+    cause = fmt::format("close to the --memory-limit of {} MiB, where the solver gives up silently",
+                        settings.memory_limit.value() >> 20U);
+  } else if (end.timed_out) {
+    cause = fmt::format("no end within -t {:g} s", settings.run_timeout.count());
+  } else {
+    cause = cause_of_death(end, input, settings);
+  }
   return {.kind = kind,
-          .cause = end.timed_out ? fmt::format("no end within -t {:g} s", settings.run_timeout.count())
-                                 : cause_of_death(end, input, settings),
+          .cause = std::move(cause),
           .signal = end.signal(),
           .sanitizer_report = std::string(sanitizer_report(end.exit.error_tail)),
           .error_tail = std::string(tail_of(end.exit.error_tail, kRecordedErrorBytes)),

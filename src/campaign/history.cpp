@@ -8,7 +8,8 @@ void History::note_progress() {
 }
 
 void History::add(Finding finding) {
-  finding.symptom.error_tail = finding.symptom.sanitizer_report = {};
+  std::string().swap(finding.symptom.error_tail);
+  std::string().swap(finding.symptom.sanitizer_report);
   const Digest input = finding.input;
   recorded_.insert_or_assign(input, std::move(finding));
   note_progress();
@@ -30,7 +31,7 @@ void History::add(const DoneRecord& record) {
 
   if (record.generated == 0) return;
   writes_on_ = record.input;
-  if (bucket_for(record.end) != Bucket::kCorpus) return;
+  if (record.end != RunEnd::kExited) return;
   if (controls_.size() == kControlsTried) controls_.erase(controls_.begin());
   controls_.push_back(record.input);
 }

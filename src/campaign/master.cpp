@@ -269,6 +269,8 @@ void Master::advance(Instant now, Actions& out) {
   }
   commits_.commit(now, stopping(), out);
   if (dispatching()) dispatcher_.dispatch(now, out);
+  if (stopping() && (gave_up_ || dispatcher_.busy_workers() == 0) && !std::exchange(held_reported_, true))
+    vetting_.report_held_findings(out);
   if (!stopping() && vetting_.all_retired()) hand_over_queue(out);
   if (now >= next_scan()) {
     seeds_.begin_scan(now);

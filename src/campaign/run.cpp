@@ -184,7 +184,7 @@ void Run::judge_first_attempt(RunActions& out) {
   if (!wrote_ && end_.failed_to_load())
     return give_back(Error{.category = Category::kTarget, .detail = explain_no_output(end_, settings_)}, out);
   if (end_.died() || end_.timed_out) return launch(Attempt::kWithoutSolver, out);
-  finish(std::nullopt, out);
+  finish(end_.cramped(settings_) ? std::optional(FindingKind::kCramped) : std::nullopt, out);
 }
 
 void Run::judge_replay(RunActions& out) {
@@ -204,7 +204,7 @@ void Run::finish(std::optional<FindingKind> kind, RunActions& out) {
   }
   if (!wrote_) {
     report_.reason = explain_no_output(first_end_, settings_);
-  } else if (confirmed || !set_aside_for_.empty()) {
+  } else if (confirmed || kind == FindingKind::kEngineCrash || !set_aside_for_.empty()) {
     report_.evidence = TargetEvidence::kWrote;
     report_.reason = report_.symptom.value().cause;
   } else {

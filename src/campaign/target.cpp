@@ -57,23 +57,26 @@ std::vector<std::string> with_sanitizer_defaults(std::vector<std::string> enviro
     std::string_view option;
     int value;
   };
-  constexpr auto kDefaults = std::to_array<Default>({{"ASAN_OPTIONS=", "abort_on_error=", 1},
+  constexpr std::string_view kAbort = "abort_on_error=";
+  constexpr auto kDefaults = std::to_array<Default>({{"ASAN_OPTIONS=", kAbort, 1},
                                                      {"ASAN_OPTIONS=", "detect_leaks=", 0},
-                                                     {"MSAN_OPTIONS=", "abort_on_error=", 1},
-                                                     {"UBSAN_OPTIONS=", "abort_on_error=", 1},
+                                                     {"MSAN_OPTIONS=", kAbort, 1},
+                                                     {"UBSAN_OPTIONS=", kAbort, 1},
                                                      {"UBSAN_OPTIONS=", "halt_on_error=", 1}});
-  std::string users_options;
-  for (const std::string& entry : environment) {
-    if (entry.substr(0, entry.find('=')).ends_with("SAN_OPTIONS")) users_options += entry;
-  }
+  // In a target with two sanitizers, our default for one would override the user's choice for the other.
+  const bool abort_is_off = std::ranges::any_of(environment, [&](const std::string& entry) {
+    return entry.substr(0, entry.find('=')).ends_with("SAN_OPTIONS") &&
+           (entry.find("abort_on_error=0") != std::string::npos ||
+            entry.find("abort_on_error=false") != std::string::npos);
+  });
   for (const Default& each : kDefaults) {
-    if (users_options.find(each.option) != std::string::npos) continue;
+    if (each.option == kAbort && abort_is_off) continue;
     const std::string setting = fmt::format("{}{}", each.option, each.value);
     const auto entry = std::ranges::find_if(
         environment, [&](const std::string& variable) { return variable.starts_with(each.variable); });
     if (entry == environment.end()) {
       environment.push_back(std::string(each.variable) + setting);
-    } else {
+    } else if (entry->find(each.option) == std::string::npos) {
       entry->insert(each.variable.size(), setting + ':');
     }
   }

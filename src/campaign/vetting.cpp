@@ -147,6 +147,8 @@ std::optional<Digest> Vetting::take_control(Rank rank, bool has_other_work, Inst
 
 void Vetting::lose_control(Rank rank) {
   std::erase(controls_, std::exchange(workers_.at(rank).control, std::nullopt).value());
+  if (controls_.empty())
+    health_.reason = "the inputs on which it has worked cannot be read, and the others may be dead ends";
 }
 
 bool Vetting::control_under_way(Rank rank, const Digest& input) const {
@@ -160,6 +162,23 @@ Instant Vetting::next_control() const {
     if (!controls_.empty() && !worker.control && !worker.stopping) next = std::min(next, worker.control_at);
   }
   return next;
+}
+
+void Vetting::report_held_findings(Actions& out) const {
+  std::size_t count = 0;
+  std::string example;
+  for (const auto& [rank, worker] : workers_) {
+    for (const FinishedRun& run : worker.held) {
+      if (!run.symptom || bucket_for(run.symptom->kind) == Bucket::kCorpus) continue;
+      if (count++ == 0) example = fmt::format("{}: {}", run.queued.input.hex(), run.symptom->cause);
+    }
+  }
+  if (count == 0) return;
+  out.emplace_back(
+      LogLine{LogLevel::kWarn,
+              fmt::format("the stop came before the target was shown to work on {}, so {} unconfirmed "
+                          "finding{} queued for the next start; one is input {}",
+                          config_.host, count, count == 1 ? " stays" : "s stay", example)});
 }
 
 bool Vetting::settled() const {

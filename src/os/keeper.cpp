@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -76,7 +77,9 @@ class ProcessTree {
         running_ = false;
         begin_ending();
       }
-      ::waitpid(ended.si_pid, nullptr, 0);
+      rusage usage{};
+      ::wait4(ended.si_pid, nullptr, 0, &usage);
+      exit_.peak_memory = std::max<std::uint64_t>(exit_.peak_memory, usage.ru_maxrss * 1024);
     }
   }
 

@@ -15,10 +15,11 @@ constexpr std::size_t kMaxSeedsPerScan = 256;
 constexpr std::size_t kMaxSeedBytesPerScan = 16U << 20U;
 constexpr std::size_t kMaxEntriesPerScan = 4096;
 
+/// Of AFL++, or of the helper that runs SymCC beside it.
 bool is_fuzzer_output(const std::filesystem::path& folder) {
   std::error_code missing;
   const auto exists = [&](const char* name) { return std::filesystem::exists(folder / name, missing); };
-  return exists("queue") &&
+  return std::filesystem::is_directory(std::filesystem::symlink_status(folder / "queue", missing)) &&
          std::ranges::any_of(
              std::array{"fuzzer_stats", "fuzzer_setup", "plot_data", "queue/.state", "bitmap"}, exists);
 }
@@ -26,6 +27,15 @@ bool is_fuzzer_output(const std::filesystem::path& folder) {
 /// AFL++ keeps the findings of an earlier session in folders such as "crashes.2024-01-01-12:00:00".
 bool names_test_cases(std::string_view name) {
   return name == "queue" || name.starts_with("crashes") || name.starts_with("hangs");
+}
+
+bool has_test_cases(const std::filesystem::path& folder) {
+  const std::filesystem::path named = (folder / "").lexically_normal().parent_path();
+  return names_test_cases(named.filename().string()) && is_fuzzer_output(named.parent_path());
+}
+
+bool may_hold_seeds(bool of_fuzzer, const std::string& name, bool is_folder) {
+  return of_fuzzer ? !name.starts_with('.') && name != "README.txt" : !is_folder || name != ".state";
 }
 
 }  // namespace
@@ -47,20 +57,6 @@ Result<Done> SeedScanner::check_folders() const {
   return error.detail.empty() ? Result<Done>(Done{}) : error;
 }
 
-SeedScanner::Layout SeedScanner::layout_of(const std::filesystem::path& folder) {
-  if (is_fuzzer_output(folder)) return Layout::kFuzzerOutput;
-  const std::filesystem::path named = (folder / "").lexically_normal().parent_path();
-  return names_test_cases(named.filename().string()) && is_fuzzer_output(named.parent_path())
-             ? Layout::kTestCases
-             : Layout::kPlain;
-}
-
-bool SeedScanner::may_hold_seeds(Layout layout, const std::string& name, bool is_folder) {
-  if (layout == Layout::kFuzzerOutput) return is_folder && names_test_cases(name);
-  if (layout == Layout::kTestCases) return !name.starts_with('.') && name != "README.txt";
-  return !is_folder || name != ".state";
-}
-
 campaign::SeedsFound SeedScanner::scan() {
   const TracedCall traced("readdir", folders_.front());
   campaign::SeedsFound found;
@@ -76,7 +72,7 @@ campaign::SeedsFound SeedScanner::scan() {
     const std::filesystem::directory_entry entry = *open.next;
     std::error_code vanished;  // What this scan misses, the next one finds.
     open.next.increment(vanished);
-    if (!may_hold_seeds(open.layout, entry.path().filename(), entry.is_directory(vanished))) continue;
+    if (!may_hold_seeds(open.of_fuzzer, entry.path().filename(), entry.is_directory(vanished))) continue;
     if (entry.is_regular_file(vanished)) {
       take(entry.path(), found);
       if (found.seeds.size() == kMaxSeedsPerScan || total_bytes(found.seeds) >= kMaxSeedBytesPerScan) break;
@@ -96,7 +92,17 @@ bool SeedScanner::is_ours(const std::filesystem::path& folder) const {
 
 void SeedScanner::enter(const std::filesystem::path& folder, campaign::SeedsFound& found) {
   std::error_code error;
-  open_folders_.push_back({std::filesystem::directory_iterator(folder, error), layout_of(folder)});
+  std::filesystem::directory_iterator entries(folder, error);
+  if (!error && is_fuzzer_output(folder)) {
+    // The queue is entered last, and so read first: a crash shows less of whether the target works.
+    for (; entries != std::filesystem::directory_iterator(); entries.increment(error)) {
+      const std::string name = entries->path().filename();
+      if (names_test_cases(name) && name != "queue" && entries->is_directory(error))
+        enter(entries->path(), found);
+    }
+    return enter(folder / "queue", found);
+  }
+  open_folders_.push_back({std::move(entries), has_test_cases(folder)});
   if (error && error.value() != ENOENT && mark_seen(folder)) {
     found.warnings.push_back(
         fmt::format("seeds in {} are skipped: {}", folder.string(), errno_text(error.value())));

@@ -9,6 +9,7 @@ namespace {
 Scenario small(Scenario scenario, std::vector<Fault> faults = {}) {
   scenario.settings.locks = {LockKind::kFlock};
   scenario.settings.jitter = 0;
+  scenario.settings.campaign.memory_limit.reset();
   scenario.pace = Pace::kFixed;
   scenario.message_delay = Seconds{0.001};
   scenario.disk_delay = scenario.store_delay = Seconds{0.01};

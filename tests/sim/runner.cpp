@@ -69,7 +69,7 @@ void ModelRunner::launch(const campaign::LaunchTarget& action) {
   contents_.clear();
   const std::optional<ProcessExit> exit = end_of(node, action.solver);
   const bool solves = with_map ? in_map_.insert(number).second : action.solver == Solver::kWithoutMap;
-  if (solves && (!defect_ || defect_ == Target::Defect::kDiesAfterWriting)) {
+  if (solves && (!defect_ || defect_ >= Target::Defect::kDiesAfterWriting)) {
     write_outputs(node);
     if (with_map) map_hides_an_output_ = !exit || node.finding == campaign::FindingKind::kSetAside;
   }
@@ -89,10 +89,14 @@ std::optional<ProcessExit> ModelRunner::end_of(const Target::Node& node, campaig
     return ProcessExit{.kind = kExited, .code = 127, .error_tail = "wrapper: ./target: not found"};
   if (defect_ == Defect::kUnexecutable) return ProcessExit{kNotStarted, EACCES, "exec"};
   if (defect_ == Defect::kHangs) return std::nullopt;
+  const bool symbolic = solver != campaign::Solver::kOff;
+  if (defect_ == Defect::kEngineDiesAfterWriting && !symbolic) return ProcessExit{kExited};
   if (defect_) return ProcessExit{kSignalled, SIGILL};
 
-  const bool symbolic = solver != campaign::Solver::kOff;
   if (node.finding == kHang || (node.finding == kSlowSolve && symbolic)) return std::nullopt;
+  if (node.finding == kCramped)
+    return ProcessExit{.kind = kExited,
+                       .peak_memory = job_.scenario.settings.campaign.memory_limit.value() / 2};
   const bool dies = node.finding == kCrash || (node.finding == kEngineCrash && symbolic) ||
                     (node.finding == kNotRepeated && solver == campaign::Solver::kWithMap);
   return dies ? ProcessExit{kSignalled, SIGSEGV} : ProcessExit{kExited, 1};

@@ -173,6 +173,7 @@ Scenario plain_scenario(std::uint32_t hosts) {
                                  .campaign = {.target = {"./target"},
                                               .run_timeout = Seconds{1},
                                               .lease_ttl = Seconds{120},
+                                              .memory_limit = 1U << 30U,
                                               .input_max_bytes = 100,
                                               .result_max_bytes = 1000,
                                               .result_max_objects = 10}},

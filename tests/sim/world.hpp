@@ -25,6 +25,7 @@ struct Target {
     kDies,
     kHangs,
     kDiesAfterWriting,
+    kEngineDiesAfterWriting,
   };
   std::vector<Node> nodes{};
   std::map<std::uint32_t, Defect> defects{};  ///< By host.

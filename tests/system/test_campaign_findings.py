@@ -115,6 +115,17 @@ def test_an_input_that_runs_into_the_memory_limit_says_so_and_runs_again_under_a
     assert not shelf(tmp_path / "out/crashes")
 
 
+def test_a_run_that_comes_close_to_the_memory_limit_runs_again_without_one(run, tmp_path):
+    script = """[ $in = A ] && yield B && exit; [ $in = B ] || exit
+                for size in 120M 600M; do dd if=/dev/zero of=/dev/null bs=$size count=1 && yield $size
+                done"""
+    job = run(script, "--memory-limit", "400M")
+    assert work(job, "runs") == (3,) and kinds(tmp_path / "out") == {"B": "cramped"}
+    assert "close to the --memory-limit of 400 MiB" in job.stderr
+    assert work(run(script), "runs") == (5,)
+    assert shelf(tmp_path / "out") == {"A", "B", "120M", "600M"}
+
+
 def test_findings_have_records_and_are_grouped_with_a_command_that_repeats_them(launch, tmp_path):
     (home := tmp_path / "it's $here").mkdir()
     script = """in=$(cat "${1#--in=}"); case $1 in *.png) ;; *) exit;; esac

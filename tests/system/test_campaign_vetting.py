@@ -3,7 +3,7 @@
 import pytest
 
 from harness import CAMPAIGN
-from harness.campaign import GRAPH, GraphCampaign, findings, shelf, work
+from harness.campaign import GRAPH, GraphCampaign, findings, name_of, shelf, work
 
 NODES = 169
 DEFECTS = {
@@ -12,6 +12,7 @@ DEFECTS = {
     "silent": "exit 0",
     "hangs": "sleep 600",
     "dies after writing": '"$@"; kill -ILL $$',
+    "engine dies after writing": '[ "$SYMCC_NO_SYMBOLIC_INPUT" ] || { "$@"; kill -ILL $$; }',
 }
 
 
@@ -46,7 +47,7 @@ def test_a_broken_host_is_named_and_the_others_finish_its_work(launch, tmp_path,
 
 
 @pytest.mark.parametrize("setting, script, words", [
-    (["--memory-limit", "64M"], "dd if=/dev/zero of=/dev/null bs=100M count=1 2>&- || exit 1", "exited 1"),
+    (["--memory-limit", "64M"], "dd if=/dev/zero of=/dev/null bs=100M count=1 2>&- || exit 1", "--memory-limit"),
     (["--memory-limit", "64M"], "dd if=/dev/zero of=/dev/null bs=100M count=1 || kill -ABRT $$",
      "--memory-limit"),
     (["-t", "2ms"], "sleep 0.05", "raise -t"),
@@ -61,3 +62,13 @@ def test_a_resume_with_too_narrow_a_limit_exits_64_and_the_corrected_command_run
     assert (counts["runs"], counts["queued"], counts["crashes"], counts["hangs"]) == (10, queued, 0, 0)
     graph.check_ran_once(graph.check_complete(launch(*graph.command())))
     assert not findings(graph.output)
+
+
+def test_a_stop_tells_of_a_crash_that_is_still_held(run):
+    job = run("[ $in = A ] || sleep 600; yield B; kill -SEGV $$", "--max-corpus", 2)
+    assert work(job, "crashes", "queued") == (0, 2)
+    assert "1 unconfirmed" in job.stderr and f"{name_of('A')}: SIGSEGV" in job.stderr
+
+
+def test_a_limit_on_runs_that_ends_the_search_for_an_output_is_named(run):
+    assert "--max-runs" in run("exit", "--max-runs", 1).failure(64, "target")["detail"]

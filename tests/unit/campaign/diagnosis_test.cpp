@@ -32,7 +32,7 @@ TEST_CASE("a silent run is explained by what it did") {
   CHECK(says(exited(127, "libz3.so: failed to map segment"), "--memory-limit of 64 MiB", kLimited));
   CHECK(says(exited(127), "missing"));
   CHECK(says(exited(0, kQsym), "add @@"));
-  CHECK(says(exited(1, kQsym), "leave @@ out", kLimited));
+  CHECK(says(exited(1, kQsym), "leave @@ out", {.target = {"./t", "@@"}}));
   CHECK(says(exited(255, kQsym), "exited 255"));
   CHECK_FALSE(says(exited(255, kQsym), "standard input"));
   CHECK(says(exited(0, "This is SymCC running with the simple backend"), "build it with the QSYM backend"));
@@ -62,7 +62,8 @@ TEST_CASE("a death is a signal, a shell's report of one, or a sanitizer's verdic
   for (const int status : {0, 1, 128, 130, 141, 143, 255}) CHECK_FALSE(exited(status).died());
   CHECK(exited(143).may_be_ended_from_outside());
   CHECK(exited(1, "SUMMARY: AddressSanitizer: SEGV").died());
-  CHECK_FALSE(exited(0, "SUMMARY: AddressSanitizer: SEGV").died());
+  CHECK(exited(0, "SUMMARY: AddressSanitizer: heap-use-after-free").died());
+  CHECK(exited(23, "SUMMARY: LeakSanitizer: SEGV").died());
   CHECK_FALSE(exited(1, "SUMMARY: UndefinedBehaviorSanitizer: undefined-behavior").died());
 }
 
@@ -74,6 +75,14 @@ TEST_CASE("a cause keeps what names the bug, and loses what differs between its 
   CHECK(cause(killed(SIGABRT, "bad tag abc at 0x7ffe12 in /tmp/symcc-worker-aB3xYz/input: 17\n"), "abc\n") ==
         "SIGABRT: bad tag INPUT at N in @@: N");
   CHECK(cause(killed(SIGABRT, "length:17\n")) == cause(killed(SIGABRT, "length:18\n")));
+}
+
+TEST_CASE("a run is cramped if it comes close to its limit on memory, or says that it ran out") {
+  const CampaignSettings roomy{.memory_limit = 512U << 20U};
+  CHECK(TargetEnd{{.peak_memory = 200U << 20U}}.cramped(roomy));
+  CHECK_FALSE(TargetEnd{{.peak_memory = 100U << 20U}}.cramped(roomy));
+  CHECK(exited(1, "out of memory").cramped(roomy));
+  CHECK_FALSE(exited(1, "out of memory").cramped(kPlain));
 }
 
 TEST_CASE("a cause names the limit on memory") {

@@ -24,7 +24,10 @@ TEST_CASE("a run's own variables replace inherited ones, and those that it lacks
               "SYMCC_AFL_COVERAGE_MAP=m", "SYMCC_NO_SYMBOLIC_INPUT=1"});
 }
 
-TEST_CASE("a sanitizer gets our defaults, bar those that the user has set for any of them") {
+TEST_CASE("a sanitizer gets our defaults, unless the user has said otherwise") {
+  CHECK(with_sanitizer_defaults({"ASAN_OPTIONS=abort_on_error=1:detect_leaks=1"}) ==
+        Words{"ASAN_OPTIONS=abort_on_error=1:detect_leaks=1", "MSAN_OPTIONS=abort_on_error=1",
+              "UBSAN_OPTIONS=halt_on_error=1:abort_on_error=1"});
   CHECK(with_sanitizer_defaults({}) == Words{"ASAN_OPTIONS=detect_leaks=0:abort_on_error=1",
                                              "MSAN_OPTIONS=abort_on_error=1",
                                              "UBSAN_OPTIONS=halt_on_error=1:abort_on_error=1"});

@@ -8,7 +8,7 @@ using Defect = Target::Defect;
 
 constexpr std::uint32_t kMostHosts = 4;
 
-Defect any_defect(Dice& dice, Defect last = Defect::kDiesAfterWriting) {
+Defect any_defect(Dice& dice, Defect last = Defect::kEngineDiesAfterWriting) {
   return static_cast<Defect>(dice.between(0, static_cast<int>(last)));
 }
 
@@ -72,7 +72,8 @@ TEST_CASE("seeds that yield nothing end the job at once, and stay queued") {
     if (campaign.world.dice.one_in(2)) campaign.limits.max_runs = 1;
     const Error error = campaign.finish(campaign.start()).errors.at(0);
     REQUIRE(error.category == Category::kTarget);
-    REQUIRE(error.detail.starts_with("no seed yielded any output: the target never printed"));
+    REQUIRE(error.detail.starts_with("no seed yielded any output: "));
+    REQUIRE(error.detail.find("the target never printed") != std::string::npos);
     REQUIRE(campaign.folder.journals.empty());
     campaign.world.target.defects.clear();
     campaign.limits = healthy;
@@ -92,7 +93,7 @@ TEST_CASE("a target that is broken everywhere on a resume uses up no queued inpu
     // crashes.
     const bool has_worked = campaign.folder.done().contains(Target::input(0).hash);
     break_everywhere(campaign, [&] {
-      return any_defect(campaign.world.dice, has_worked ? Defect::kDiesAfterWriting : Defect::kHangs);
+      return any_defect(campaign.world.dice, has_worked ? Defect::kEngineDiesAfterWriting : Defect::kHangs);
     });
     const Verdict& verdict = campaign.finish(campaign.start());
     REQUIRE(verdict.exit_code == 64);
@@ -114,7 +115,8 @@ TEST_CASE("a finished campaign has nothing to hold against a broken target") {
 TEST_CASE("a target that crashes or hangs on every input, but writes outputs, is believed") {
   for_each_seed([](Campaign& campaign) {
     for (Target::Node& node : campaign.world.target.nodes)
-      node.finding = campaign.world.dice.among({FindingKind::kCrash, FindingKind::kHang});
+      node.finding =
+          campaign.world.dice.among({FindingKind::kCrash, FindingKind::kHang, FindingKind::kEngineCrash});
     campaign.complete_and_check();
     campaign.folder.journals.resize(campaign.world.dice.below(campaign.folder.journals.size()));
     campaign.complete_and_check();
@@ -124,7 +126,6 @@ TEST_CASE("a target that crashes or hangs on every input, but writes outputs, is
 TEST_CASE("a wider limit runs again what the narrower one may have cut short, and nothing else") {
   for_each_seed([](Campaign& campaign) {
     const bool more_time = campaign.world.dice.one_in(2);
-    campaign.limits.memory_limit = 1U << 30U;
     const std::set<Digest> first = campaign.expected();
     campaign.complete_and_check();
     REQUIRE(campaign.complete_and_check().runs == first.size());
@@ -139,7 +140,7 @@ TEST_CASE("a wider limit runs again what the narrower one may have cut short, an
       node.finding.reset();
       node.outputs.push_back(campaign.any_node());
     }
-    more_time ? void(campaign.limits.run_timeout *= 2) : campaign.limits.memory_limit.reset();
+    more_time ? void(campaign.limits.run_timeout *= 2) : void(*campaign.limits.memory_limit *= 2);
     REQUIRE(campaign.complete_and_check().runs == campaign.expected().size() + again);
     REQUIRE(campaign.complete_and_check().runs == campaign.expected().size() + again);
   });

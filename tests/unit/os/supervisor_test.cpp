@@ -97,7 +97,7 @@ TEST_CASE("only the two ends of a flood of errors are kept") {
   const ProcessExit outcome = Shell().run("{ echo first; head -c 3000000 /dev/zero; echo last; } >&2");
   CHECK(outcome.error_head.starts_with("first\n"));
   CHECK(outcome.error_tail.ends_with("last\n"));
-  CHECK(outcome.error_head.size() + outcome.error_tail.size() == 4096);
+  CHECK(outcome.error_head.size() + outcome.error_tail.size() == 2048 + 16384);
 }
 
 TEST_CASE("an orphan in a session of its own ends with the child") {

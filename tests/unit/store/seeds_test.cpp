@@ -54,6 +54,7 @@ TEST_CASE_METHOD(SeedFolder, "of the output of AFL++, only the test cases are se
   put("afl/default/crashes/id:000000,sig:11", "crash");
   put("plain/README.txt", "text");
   CHECK(scan_to_end() == Contents{"crash", "queued", "text"});
+  CHECK(SeedScanner({root / "afl"}, root / "out", 8).scan().seeds.at(0).content == "queued");
   scanner = {{root / "afl/default/queue", root / "afl/default/crashes/"}, root / "out", 8};
   CHECK(scan_to_end() == Contents{"crash", "queued"});
 }
