@@ -211,8 +211,10 @@ ProbeReport probe_file_system(const ProbeConfig& config) {
 
 Io<Done> remove_scratch_folder(const Descriptor& parent, const std::string& name) {
   constexpr Seconds kLongestPause{0.1};
-  const auto still_full = [](const Io<Done>& removal) {
-    return !removal && removal.error().number == ENOTEMPTY;
+  // Samba answers ENOENT if a late close takes a file away while it checks whether the folder is empty.
+  const auto still_full = [&](const Io<Done>& removal) {
+    const int number = removal ? 0 : removal.error().number;
+    return number == ENOTEMPTY || (number == ENOENT && status(parent, name));
   };
   auto removed = remove_flat_folder(parent, name);
   Seconds time_left = still_full(removed) ? time_for_late_closes(parent) : Seconds{};

@@ -1,5 +1,6 @@
 """Where the scratch files go, who removes those of killed jobs, and what a renewal asks about the mount."""
 
+import errno
 import shlex
 import shutil
 import signal
@@ -213,3 +214,10 @@ def test_only_masters_keep_a_helper_process(launch, shared):
     job.wait_generation(0)
     job.wait_until(lambda: [len(job.rank(number).children()) for number in range(3)] == [1, 1, 0],
                    "the worker to end its helper", limit=20)
+
+
+def test_a_scratch_folder_is_removed_although_the_server_once_says_that_it_is_gone(launch, shared):
+    # Only the folder's name ends in a process id.
+    answer = Fault("fail", calls="unlink", path="*/.symcc-litmus-*[0-9][0-9]", errno=errno.ENOENT, times=1)
+    launch("check", shared, hosts=2, faults=[answer]).finish(0)
+    assert answer.struck and not list(shared.iterdir())
