@@ -54,8 +54,11 @@ struct Symptom {
   std::string sanitizer_report{};
   std::string error_tail{};
   std::uint64_t input_bytes = 0;
+  bool timed_out = false;  ///< One of its launches did, as may the solving of an input that crashes.
 
-  auto fields() { return std::tie(kind, cause, signal, sanitizer_report, error_tail, input_bytes); }
+  auto fields() {
+    return std::tie(kind, cause, signal, sanitizer_report, error_tail, input_bytes, timed_out);
+  }
 };
 
 struct Finding {
@@ -72,11 +75,9 @@ struct Finding {
   std::optional<std::uint64_t> memory_limit{};
 
   [[nodiscard]] bool has_record() const { return !target.empty(); }
-  /// Whether a limit that may have caused it is wider in `now`.
+  /// Whether a limit that may have caused it, or cost it outputs, is wider in `now`.
   [[nodiscard]] bool deserves_another_run(const CampaignSettings& now) const {
-    if (!has_record() || symptom.kind == FindingKind::kSetAside) return false;
-    if (symptom.kind == FindingKind::kHang || symptom.kind == FindingKind::kSlowSolve)
-      return now.run_timeout > run_timeout;
+    if (symptom.timed_out && now.run_timeout > run_timeout) return true;
     return memory_limit && (!now.memory_limit || *now.memory_limit > *memory_limit);
   }
 };

@@ -15,8 +15,9 @@ struct Assign {
   Input input{};
   bool urgent = false;   ///< It goes before the inputs that wait at the worker.
   bool control = false;  ///< The run only tests the target: its outputs are not wanted.
+  bool brief = false;    ///< A control that may be cut short once it has written an output.
 
-  auto fields() { return std::tie(input, urgent, control); }
+  auto fields() { return std::tie(input, urgent, control, brief); }
 };
 
 struct RunReport {

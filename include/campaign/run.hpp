@@ -32,12 +32,14 @@ struct ReadOutputs {
 using OutputsRead = std::vector<Io<std::string>>;
 /// Removes the outputs and the solver's map.
 struct ResetSolver {};
+struct ClearControlMap {};
 
 /// The last action: a RunReport or a Returned for the master, or the reason why the job cannot go on.
 using RunResult = Result<Message>;
 
 using RunEvent = std::variant<Tick, WindDown, Launched, ProcessExit, OutputListing, OutputsRead, IoError>;
-using RunAction = std::variant<LaunchTarget, KillTarget, ListOutputs, ReadOutputs, ResetSolver, RunResult>;
+using RunAction =
+    std::variant<LaunchTarget, KillTarget, ListOutputs, ReadOutputs, ResetSolver, ClearControlMap, RunResult>;
 using RunActions = std::vector<RunAction>;
 
 Error local_disk_error(const IoError& error);
@@ -51,6 +53,7 @@ class Run {
   Run(const CampaignSettings& settings, Assign assign)
       : settings_(settings),
         input_(std::move(assign.input.content)),
+        brief_(assign.brief),
         report_{assign.input.hash, assign.control} {}
 
   [[nodiscard]] RunActions handle(RunEvent event, Now now);
@@ -76,20 +79,28 @@ class Run {
   void take_outputs(OutputsRead contents, RunActions& out);
   void judge_first_attempt(RunActions& out);
   void judge_replay(RunActions& out);
+  void judge_repeat(RunActions& out);
   void finish(std::optional<FindingKind> kind, RunActions& out);
   void give_back(std::optional<Error> fault, RunActions& out) const;
   void enter(State state, Instant deadline = kNever);
 
   const CampaignSettings& settings_;
   std::string input_;
+  bool brief_;
   RunReport report_;
   State state_ = State::kNew;
   Instant deadline_ = kNever;
   Instant next_size_check_ = kNever;
   bool cut_short_ = false;
-  bool wrote_ = false;
   std::string set_aside_for_;
   TargetEnd first_end_;
+
+  // All launches so far.
+  bool wrote_ = false;
+  bool timed_out_ = false;
+  std::size_t written_ = 0;
+  std::size_t engine_deaths_ = 0;
+  Seconds time_used_{};
 
   // The current launch of the target.
   Attempt attempt_ = Attempt::kFirst;

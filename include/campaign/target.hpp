@@ -24,9 +24,10 @@ struct RunPaths {
   std::string outputs{};
   std::string input_file{};
   std::string solver_map{};
+  std::string control_map{};  ///< Takes the place of the solver's map in a control.
 };
 
-enum class Solver : std::uint8_t { kWithMap, kWithoutMap, kOff };
+enum class Solver : std::uint8_t { kWithMap, kWithControlMap, kWithoutMap, kOff };
 
 /// `inherited` with the variables of one run. A `concrete` run has no symbolic input.
 std::vector<std::string> run_environment(std::vector<std::string> inherited, const RunPaths& paths,

@@ -33,6 +33,9 @@ class Vetting {
 
   /// The control that this worker should run next, if any. It counts as under way from then on.
   std::optional<Digest> take_control(Rank worker, bool has_other_work, Instant now);
+  /// Whether the control under way may end at its first output. It then says nothing about an engine that
+  /// dies later.
+  [[nodiscard]] bool control_is_brief(Rank worker) const { return workers_.at(worker).control_is_brief; }
   /// The control could not be read, which says nothing about the worker.
   void lose_control(Rank worker);
   void control_returned(Rank worker) { workers_.at(worker).control.reset(); }
@@ -57,9 +60,11 @@ class Vetting {
     std::vector<FinishedRun> held;
     std::size_t held_findings = 0;
     std::size_t held_writers = 0;
+    bool holds_engine_crash = false;
     Instant control_at = kNever;
     std::optional<Digest> control;
     bool control_is_candidate = false;
+    bool control_is_brief = false;
     std::vector<Digest> failed_controls;
     bool retired = false;
     bool stopping = false;

@@ -11,7 +11,7 @@ class Workspace {
   /// Makes a folder under $TMPDIR. Removing it is left to the keeper, which outlives even a killed rank.
   static Io<Workspace> create(std::string input_name);
 
-  /// Removes all that the last run has left but the solver's map, and puts the input and an output folder
+  /// Removes all that the last run has left but the solver's maps, and puts the input and an output folder
   /// there.
   Io<Done> prepare(std::string_view input);
   /// The target may still be running. The listing ends after `limit` entries.
@@ -19,6 +19,7 @@ class Workspace {
   /// Fails if the disk is full.
   [[nodiscard]] Io<campaign::OutputsRead> read_outputs(const campaign::RunOutputs& outputs) const;
   void reset_solver() const;
+  void clear_control_map() const;
 
   [[nodiscard]] const std::string& path() const { return folder_.name(); }
   [[nodiscard]] campaign::RunPaths run_paths() const;

@@ -158,15 +158,21 @@ std::string cause_of_death(const TargetEnd& end, std::string_view input, const C
   return words.empty() ? cause : fmt::format("{}: {}", cause, masked(words, input));
 }
 
+bool blames_memory(const TargetEnd& end, const CampaignSettings& settings) {
+  return settings.memory_limit && (end.died() || ran_out_of_memory(end));
+}
+
 std::string cause_of_silence(const TargetEnd& end, const CampaignSettings& settings) {
   const int status = status_of(end);
   if (end.timed_out) return "the target ran out of time; raise -t, or check that it reads its input";
   const std::string ending = end.signal() != 0
                                  ? fmt::format("the target died of {}", signal_text(end.signal()))
                                  : fmt::format("the target exited {}", status);
-  if (settings.memory_limit && (end.died() || end.cramped(settings))) {
+  if (end.died() && printed(end, {": runtime error: "}))
+    return ending + " at a report of UBSan; mend that, or set UBSAN_OPTIONS=halt_on_error=0";
+  if (blames_memory(end, settings)) {
     return fmt::format("{} under a --memory-limit of {} MiB; raise that, or leave it out for a sanitizer",
-                       ending, *settings.memory_limit >> 20U);
+                       ending, settings.memory_limit.value() >> 20U);
   }
   if (end.died()) return ending + "; check that it is built for this host, and its SYMCC_* variables";
   if (status == kCannotExecute || status == kNotFound)
@@ -223,8 +229,10 @@ bool TargetEnd::cramped(const CampaignSettings& settings) const {
 std::string explain_no_output(const TargetEnd& end, const CampaignSettings& settings) {
   constexpr std::size_t kQuotedBytes = 250;
   const std::string_view words = tail_of(end.exit.error_tail, kQuotedBytes);
-  if (words.empty()) return cause_of_silence(end, settings) + ". Its standard error was empty";
-  return fmt::format("{}. Its standard error ended: {}", cause_of_silence(end, settings), one_line(words));
+  std::string cause = cause_of_silence(end, settings);
+  if (end.cramped(settings) && !blames_memory(end, settings)) cause += ", or raise --memory-limit";
+  if (words.empty()) return cause + ". Its standard error was empty";
+  return fmt::format("{}. Its standard error ended: {}", cause, one_line(words));
 }
 
 Symptom symptom_of(FindingKind kind, const TargetEnd& end, std::string_view input,

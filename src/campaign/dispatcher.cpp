@@ -24,8 +24,11 @@ Dispatcher::Dispatcher(const MasterConfig& config, Shard& shard, Vetting& vettin
 
 void Dispatcher::dispatch(Instant now, Actions& out) {
   for (Task& task : std::exchange(ready_controls_, {})) {
-    out.emplace_back(
-        Send{task.control_for.value(), Assign{{task.queued.input, std::move(task.content)}, true, true}});
+    const Rank worker = task.control_for.value();
+    out.emplace_back(Send{worker, Assign{.input = {task.queued.input, std::move(task.content)},
+                                         .urgent = true,
+                                         .control = true,
+                                         .brief = vetting_.control_is_brief(worker)}});
   }
   if (vetting_.all_retired()) {
     for (const Task& task : std::exchange(unread_controls_, {}))

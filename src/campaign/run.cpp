@@ -14,8 +14,9 @@ namespace {
 constexpr Seconds kSizeCheckPeriod{0.25};
 /// A batch system signals every process of a job, in no particular order, but within this time.
 constexpr Seconds kLongestSignalLag{1};
-/// After this time, a control needs the solver only until it has written an output.
-constexpr Seconds kLongestControl{1};
+/// After this time, a brief control needs the solver only until it has written an output.
+constexpr Seconds kBriefControl{1};
+constexpr std::size_t kMostDeathsOfControl = 8;
 
 Error not_started(const ProcessExit& exit, const CampaignSettings& settings) {
   const std::string cause = errno_text(exit.code);
@@ -77,7 +78,10 @@ void Run::enter(State state, Instant deadline) {
 }
 
 void Run::tick(Instant now, RunActions& out) {
-  if (state_ == State::kNew) return launch(Attempt::kFirst, out);
+  if (state_ == State::kNew) {
+    if (report_.control) out.emplace_back(ClearControlMap{});
+    return launch(Attempt::kFirst, out);
+  }
   if (now < next_tick()) return;
   if (state_ == State::kAwaitingStop) return judge_exit(out);
   end_.timed_out = now >= deadline_;
@@ -85,13 +89,15 @@ void Run::tick(Instant now, RunActions& out) {
   out.emplace_back(ListOutputs{});
 }
 
-// With its map the solver would skip what it has tried before, which a control and a repeat must try again.
+// With the worker's map the solver would skip what it has tried before, which a control and a repeat must try
+// again.
 void Run::launch(Attempt attempt, RunActions& out) {
   attempt_ = attempt;
   end_ = {};
-  const Solver solver = attempt == Attempt::kWithoutSolver               ? Solver::kOff
-                        : attempt == Attempt::kRepeat || report_.control ? Solver::kWithoutMap
-                                                                         : Solver::kWithMap;
+  const Solver solver = attempt == Attempt::kWithoutSolver ? Solver::kOff
+                        : report_.control                  ? Solver::kWithControlMap
+                        : attempt == Attempt::kRepeat      ? Solver::kWithoutMap
+                                                           : Solver::kWithMap;
   out.emplace_back(LaunchTarget{input_, solver});
 }
 
@@ -106,7 +112,7 @@ void Run::watch(const std::vector<OutputEntry>& entries, Instant now, RunActions
     set_aside_for_ = std::move(limit);
     return kill(out);
   }
-  end_.timed_out = report_.control && attempt_ == Attempt::kFirst && now >= launched_at_ + kLongestControl &&
+  end_.timed_out = brief_ && attempt_ != Attempt::kWithoutSolver && now >= launched_at_ + kBriefControl &&
                    select_outputs(entries, settings_).wrote;
   if (end_.timed_out) kill(out);
 }
@@ -115,6 +121,8 @@ void Run::exited(ProcessExit exit, Instant now, RunActions& out) {
   ensure(state_ == State::kRunning || state_ == State::kKilled, "a target exits once for each launch");
   end_.timed_out = end_.timed_out && exit.stopped;
   end_.exit = std::move(exit);
+  timed_out_ = timed_out_ || end_.timed_out;
+  time_used_ += now - launched_at_;
   if (end_.exit.kind == ProcessExit::Kind::kNotStarted) {
     Error error = not_started(end_.exit, settings_);
     if (error.category == Category::kTarget) return give_back(std::move(error), out);
@@ -146,6 +154,7 @@ void Run::collect(const OutputListing& listing, RunActions& out) {
     return void(out.emplace_back(RunResult{local_disk_error(listing.error())}));
   outputs_ = listing ? select_outputs(*listing, settings_) : RunOutputs{};
   if (!listing) outputs_.reject("its run removed or replaced the output folder");
+  written_ += outputs_.usable.size();
   if (report_.control) outputs_.usable.clear();
   // The space that a result over the limit takes is freed at once, or the disk might count as full.
   if (listing && !broken_limit(*listing, settings_).empty()) return take_outputs({}, out);
@@ -175,8 +184,8 @@ void Run::take_outputs(OutputsRead contents, RunActions& out) {
   const bool had_map = attempt_ == Attempt::kFirst && !report_.control;
   if (outputs_.dropped || (killed && had_map)) out.emplace_back(ResetSolver{});
 
-  if (attempt_ == Attempt::kFirst) return judge_first_attempt(out);
-  finish(end_.died() ? FindingKind::kEngineCrash : FindingKind::kNotRepeated, out);
+  engine_deaths_ += end_.died() ? 1 : 0;
+  attempt_ == Attempt::kFirst ? judge_first_attempt(out) : judge_repeat(out);
 }
 
 void Run::judge_first_attempt(RunActions& out) {
@@ -191,8 +200,19 @@ void Run::judge_replay(RunActions& out) {
   if (end_.died()) return finish(FindingKind::kCrash, out);
   if (end_.timed_out) return finish(FindingKind::kHang, out);
   if (first_end_.timed_out) return finish(FindingKind::kSlowSolve, out);
-  if (report_.control) return finish(FindingKind::kEngineCrash, out);
   launch(Attempt::kRepeat, out);
+}
+
+// One branch may kill the engine on every host. The solver notes a branch in its map before it tries it, so a
+// worker meets that death once, and a control meets it each time. So a control goes on with its own map,
+// within the time that three launches may take. An engine that is broken keeps dying, or dies after each
+// output.
+void Run::judge_repeat(RunActions& out) {
+  if (report_.control && end_.died() && engine_deaths_ < kMostDeathsOfControl &&
+      time_used_ <= 2 * settings_.run_timeout)
+    return launch(Attempt::kRepeat, out);
+  const bool survived = !end_.died() && (!report_.control || written_ > engine_deaths_);
+  finish(survived ? FindingKind::kNotRepeated : FindingKind::kEngineCrash, out);
 }
 
 void Run::finish(std::optional<FindingKind> kind, RunActions& out) {
@@ -202,6 +222,7 @@ void Run::finish(std::optional<FindingKind> kind, RunActions& out) {
   } else if (kind) {
     report_.symptom = symptom_of(*kind, confirmed ? end_ : first_end_, input_, settings_);
   }
+  if (report_.symptom) report_.symptom->timed_out = timed_out_;
   if (!wrote_) {
     report_.reason = explain_no_output(first_end_, settings_);
   } else if (confirmed || kind == FindingKind::kEngineCrash || !set_aside_for_.empty()) {

@@ -89,7 +89,9 @@ Launch target_launch(const CampaignSettings& settings, RunPaths paths,
                 .directory = settings.working_directory,
                 .memory_limit = settings.memory_limit};
   if (!takes_file(settings.target)) launch.input = std::exchange(paths.input_file, {});
-  if (!settings.solver_map || solver != Solver::kWithMap) paths.solver_map.clear();
+  if (solver == Solver::kWithControlMap) paths.solver_map = paths.control_map;
+  if (!settings.solver_map || solver == Solver::kWithoutMap || solver == Solver::kOff)
+    paths.solver_map.clear();
   launch.environment = run_environment(inherited, paths, solver == Solver::kOff);
   return launch;
 }

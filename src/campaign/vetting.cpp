@@ -62,6 +62,7 @@ bool Vetting::weigh(const RunReport& report) {
 
 std::vector<FinishedRun> Vetting::release(Worker& worker) {
   worker.held_findings = worker.held_writers = 0;
+  worker.holds_engine_crash = false;
   worker.control_at = kNever;
   worker.failed_controls.clear();
   return std::exchange(worker.held, {});
@@ -73,10 +74,12 @@ Vetting::Ruling Vetting::ran(Rank rank, FinishedRun run, const RunReport& report
   worker.held.push_back(std::move(run));
   if (weigh(report)) return {.fair = release(worker)};
 
-  worker.held_findings += report.symptom ? 1 : 0;
+  // Under a small limit on memory every dead end is cramped.
+  const bool finding = report.symptom && report.symptom->kind != FindingKind::kCramped;
+  worker.held_findings += finding ? 1 : 0;
+  worker.holds_engine_crash |= finding && report.symptom->kind == FindingKind::kEngineCrash;
   worker.held_writers += report.evidence == TargetEvidence::kWrote ? 1 : 0;
-  worker.control_at =
-      std::min(worker.control_at, now + (report.symptom ? kLongestHoldOfFinding : kLongestHold));
+  worker.control_at = std::min(worker.control_at, now + (finding ? kLongestHoldOfFinding : kLongestHold));
   if (!health_.works_on && !health_.writes_on && ++silent_runs_ == kSilentRunsBeforeWarning) {
     out.emplace_back(
         LogLine{LogLevel::kWarn, fmt::format("{} runs have yielded no output on {}, and stay queued: {}",
@@ -88,7 +91,8 @@ Vetting::Ruling Vetting::ran(Rank rank, FinishedRun run, const RunReport& report
 Vetting::Ruling Vetting::control_ran(Rank rank, const RunReport& report, Actions& out) {
   Worker& worker = workers_.at(rank);
   worker.control.reset();
-  if (worker.retired) return {};
+  // An engine crash has come in since a brief control was sent, so another control must follow.
+  if (worker.retired || (worker.control_is_brief && worker.holds_engine_crash)) return {};
   if (weigh(report)) return {.fair = release(worker)};
   // A run that has come in since the control was sent may have vouched for all that was held.
   if (worker.control_is_candidate || worker.held.empty()) return {};
@@ -133,6 +137,7 @@ std::optional<Digest> Vetting::take_control(Rank rank, bool has_other_work, Inst
   Worker& worker = workers_.at(rank);
   if (worker.retired || worker.stopping || worker.control) return std::nullopt;
   worker.control_is_candidate = !candidates_.empty();
+  worker.control_is_brief = !worker.control_is_candidate && !lenient_ && !worker.holds_engine_crash;
   if (worker.control_is_candidate) {
     worker.control = candidates_.front();
     candidates_.pop_front();
@@ -169,8 +174,8 @@ void Vetting::report_held_findings(Actions& out) const {
   std::string example;
   for (const auto& [rank, worker] : workers_) {
     for (const FinishedRun& run : worker.held) {
-      if (!run.symptom || bucket_for(run.symptom->kind) == Bucket::kCorpus) continue;
-      if (count++ == 0) example = fmt::format("{}: {}", run.queued.input.hex(), run.symptom->cause);
+      if (run.record().end == RunEnd::kExited) continue;
+      if (count++ == 0) example = fmt::format("{}: {}", run.queued.input.hex(), run.symptom.value().cause);
     }
   }
   if (count == 0) return;

@@ -77,6 +77,7 @@ campaign::RunResult Runner::run(campaign::Assign assign) {
                        answer = contents ? RunEvent{std::move(*contents)} : contents.error();
                      },
                      [&](ResetSolver) { workspace_->reset_solver(); },
+                     [&](ClearControlMap) { workspace_->clear_control_map(); },
                      [&](RunResult& last) { result = std::move(last); },
                  },
                  action);

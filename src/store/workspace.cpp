@@ -11,6 +11,7 @@ namespace mpid {
 namespace {
 
 constexpr const char* kMapName = "solver-map";
+constexpr const char* kControlMapName = "control-map";
 constexpr const char* kSpaceName = "space-check";
 /// Less than this counts as full: another worker may have freed a little since a write failed.
 constexpr std::uint64_t kLeastFreeBytes = 1U << 20U;
@@ -47,13 +48,16 @@ Io<Workspace> Workspace::create(std::string input_name) {
 }
 
 campaign::RunPaths Workspace::run_paths() const {
-  return {path() + "/" + outputs_name(), path() + "/" + input_name_, path() + "/" + kMapName};
+  return {path() + "/" + outputs_name(), path() + "/" + input_name_, path() + "/" + kMapName,
+          path() + "/" + kControlMapName};
 }
 
 void Workspace::reset_solver() const {
   remove_outputs();
   remove_entry(folder_, kMapName);
 }
+
+void Workspace::clear_control_map() const { remove_entry(folder_, kControlMapName); }
 
 void Workspace::remove_outputs() const {
   if (::unlinkat(folder_.get(), outputs_name().c_str(), AT_REMOVEDIR) != 0 && errno != ENOENT) {
@@ -66,7 +70,7 @@ Io<Done> Workspace::prepare(std::string_view input) {
   const auto names = list_folder(folder_);
   if (!names) return names.error();
   for (const std::string& name : *names) {
-    if (name != kMapName) remove_entry(folder_, name);
+    if (name != kMapName && name != kControlMapName) remove_entry(folder_, name);
   }
   ++runs_;
   const auto made = make_folder(folder_, outputs_name());

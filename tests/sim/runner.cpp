@@ -46,7 +46,8 @@ void ModelRunner::handle(campaign::RunEvent event) {
               ++launches_;  // It no longer ends by itself.
             },
             [&](campaign::ListOutputs) { answer = campaign::OutputListing(entries_); }, read,
-            [&](campaign::ResetSolver) { map_hides_an_output_ = false, in_map_.clear(); }, finish},
+            [&](campaign::ResetSolver) { map_hides_an_output_ = false, in_map_.clear(); },
+            [&](campaign::ClearControlMap) { in_control_map_.clear(); }, finish},
         action);
   }
   if (finished) run_.reset();
@@ -58,7 +59,7 @@ void ModelRunner::launch(const campaign::LaunchTarget& action) {
   World& world = job_.world;
   const int number = std::stoi(std::string(action.input));
   const Target::Node& node = world.target.nodes.at(number);
-  constexpr std::array kHow{"", " without the solver's map", " without the solver"};
+  constexpr std::array kHow{"", " as a control", " without the solver's map", " without the solver"};
   note(fmt::format("runs input {}{}", action.input, kHow.at(static_cast<std::size_t>(action.solver))));
   const bool with_map = action.solver == Solver::kWithMap;
   world.require(!with_map || !map_hides_an_output_,
@@ -68,16 +69,20 @@ void ModelRunner::launch(const campaign::LaunchTarget& action) {
   entries_.clear();
   contents_.clear();
   const std::optional<ProcessExit> exit = end_of(node, action.solver);
-  const bool solves = with_map ? in_map_.insert(number).second : action.solver == Solver::kWithoutMap;
+  const bool solves = with_map                                   ? in_map_.insert(number).second
+                      : action.solver == Solver::kWithControlMap ? in_control_map_.insert(number).second
+                                                                 : action.solver == Solver::kWithoutMap;
   if (solves && (!defect_ || defect_ >= Target::Defect::kDiesAfterWriting)) {
     write_outputs(node);
     if (with_map) map_hides_an_output_ = !exit || node.finding == campaign::FindingKind::kSetAside;
   }
   ++launches_;
   if (!exit) return;
-  process_.after(world.delay(job_.scenario.run_length, job_.scenario.pace), [this, exit, launch = launches_] {
-    if (launch == launches_) end_target(*exit);
-  });
+  const bool late = defect_ == Target::Defect::kEngineDiesLate && action.solver != Solver::kOff;
+  process_.after(late ? Seconds{2} : world.delay(job_.scenario.run_length, job_.scenario.pace),
+                 [this, exit, launch = launches_] {
+                   if (launch == launches_) end_target(*exit);
+                 });
 }
 
 std::optional<ProcessExit> ModelRunner::end_of(const Target::Node& node, campaign::Solver solver) const {
@@ -90,7 +95,7 @@ std::optional<ProcessExit> ModelRunner::end_of(const Target::Node& node, campaig
   if (defect_ == Defect::kUnexecutable) return ProcessExit{kNotStarted, EACCES, "exec"};
   if (defect_ == Defect::kHangs) return std::nullopt;
   const bool symbolic = solver != campaign::Solver::kOff;
-  if (defect_ == Defect::kEngineDiesAfterWriting && !symbolic) return ProcessExit{kExited};
+  if (defect_ >= Defect::kEngineDiesAfterWriting && !symbolic) return ProcessExit{kExited};
   if (defect_) return ProcessExit{kSignalled, SIGILL};
 
   if (node.finding == kHang || (node.finding == kSlowSolve && symbolic)) return std::nullopt;

@@ -46,7 +46,8 @@ class ModelRunner {
   bool target_running_ = false;
   std::vector<campaign::OutputEntry> entries_;
   std::map<std::string, std::string> contents_;  // By path.
-  std::set<int> in_map_;              // The solver does not solve the branches of these inputs again.
+  std::set<int> in_map_;  // The solver does not solve the branches of these inputs again.
+  std::set<int> in_control_map_;
   bool map_hides_an_output_ = false;  // The solver has written something that will not be kept.
 };
 

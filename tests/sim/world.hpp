@@ -26,6 +26,7 @@ struct Target {
     kHangs,
     kDiesAfterWriting,
     kEngineDiesAfterWriting,
+    kEngineDiesLate,  ///< Two seconds after writing. Under a shorter -t it passes for a slow solve.
   };
   std::vector<Node> nodes{};
   std::map<std::uint32_t, Defect> defects{};  ///< By host.

@@ -117,13 +117,31 @@ def test_an_input_that_runs_into_the_memory_limit_says_so_and_runs_again_under_a
 
 def test_a_run_that_comes_close_to_the_memory_limit_runs_again_without_one(run, tmp_path):
     script = """[ $in = A ] && yield B && exit; [ $in = B ] || exit
-                for size in 120M 600M; do dd if=/dev/zero of=/dev/null bs=$size count=1 && yield $size
+                for size in 120M 600M; do
+                  dd if=/dev/zero of=/dev/null bs=$size count=1 2>/dev/null && yield $size
                 done"""
     job = run(script, "--memory-limit", "400M")
     assert work(job, "runs") == (3,) and kinds(tmp_path / "out") == {"B": "cramped"}
     assert "close to the --memory-limit of 400 MiB" in job.stderr
     assert work(run(script), "runs") == (5,)
     assert shelf(tmp_path / "out") == {"A", "B", "120M", "600M"}
+
+
+def test_a_crash_whose_solving_ran_out_of_time_runs_again_with_more(run, tmp_path):
+    script = """[ $in = A ] && yield B && exit; [ $in = B ] || exit
+                [ "$SYMCC_NO_SYMBOLIC_INPUT" ] || [ -e patient ] || sleep 600; yield deep; kill -ABRT $$"""
+    assert work(run(script, "-t", 2), "crashes", "corpus") == (1, 2)
+    (tmp_path / "patient").touch()
+    assert work(run(script, "-t", 60), "crashes", "corpus", "runs") == (1, 3, 4)
+    assert work(run(script, "-t", 90), "crashes", "runs") == (1, 4)
+    assert shelf(tmp_path / "out/crashes") == {"B"}
+
+
+def test_a_slow_solve_runs_again_without_the_memory_limit(run, tmp_path):
+    script = """[ $in = A ] && yield B && exit; [ $in = B ] && [ -z "$SYMCC_NO_SYMBOLIC_INPUT" ] || exit
+                [ $(ulimit -v) = unlimited ] && yield big; sleep 600"""
+    assert work(run(script, "-t", 2, "--memory-limit", "400M"), "corpus") == (2,)
+    assert work(run(script, "-t", 2), "corpus") == (3,)
 
 
 def test_findings_have_records_and_are_grouped_with_a_command_that_repeats_them(launch, tmp_path):

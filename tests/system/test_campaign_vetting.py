@@ -3,7 +3,7 @@
 import pytest
 
 from harness import CAMPAIGN
-from harness.campaign import GRAPH, GraphCampaign, findings, name_of, shelf, work
+from harness.campaign import GRAPH, GraphCampaign, findings, name_of, seed_folder, shelf, work
 
 NODES = 169
 DEFECTS = {
@@ -47,7 +47,8 @@ def test_a_broken_host_is_named_and_the_others_finish_its_work(launch, tmp_path,
 
 
 @pytest.mark.parametrize("setting, script, words", [
-    (["--memory-limit", "64M"], "dd if=/dev/zero of=/dev/null bs=100M count=1 2>&- || exit 1", "--memory-limit"),
+    (["--memory-limit", "64M"], "dd if=/dev/zero of=/dev/null bs=100M count=1 2>/dev/null || exit 1",
+     "--memory-limit"),
     (["--memory-limit", "64M"], "dd if=/dev/zero of=/dev/null bs=100M count=1 || kill -ABRT $$",
      "--memory-limit"),
     (["-t", "2ms"], "sleep 0.05", "raise -t"),
@@ -64,8 +65,40 @@ def test_a_resume_with_too_narrow_a_limit_exits_64_and_the_corrected_command_run
     assert not findings(graph.output)
 
 
-def test_a_stop_tells_of_a_crash_that_is_still_held(run):
-    job = run("[ $in = A ] || sleep 600; yield B; kill -SEGV $$", "--max-corpus", 2)
+def test_an_engine_that_dies_late_on_a_resume_uses_up_no_input(run, tmp_path):
+    script = """[ "$SYMCC_NO_SYMBOLIC_INPUT" ] && exit
+                case $in in A) yield B;; B) yield first;; *) exit;; esac
+                [ -e broken ] && sleep 1.5 && kill -ILL $$
+                yield second$in"""
+    run(script, "--max-runs", 1).finish(0)
+    (tmp_path / "broken").touch()
+    assert "SIGILL" in run(script).failure(64, "target")["detail"]
+    (tmp_path / "broken").unlink()
+    run(script).finish(0)
+    assert shelf(tmp_path / "out") == {"A", "B", "first", "secondA", "secondB"}
+    assert not findings(tmp_path / "out")
+
+
+def test_a_branch_that_kills_the_engine_once_for_each_map_retires_no_worker(run, tmp_path):
+    script = """[ "$SYMCC_NO_SYMBOLIC_INPUT" ] && exit
+                map=${SYMCC_AFL_COVERAGE_MAP:-/dev/null}
+                new() { ! grep -sqx $1 "$map" && echo $1 >>"$map"; }
+                new first && yield B
+                new fatal && kill -ABRT $$
+                case $in in B) new b && yield C;; C) new c && yield D;; esac"""
+    assert work(run(script), "runs", "queued") == (4, 0)
+    assert {text: each["kind"] for text, each in findings(tmp_path / "out").items()} == {"A": "engine_crash"}
+
+
+def test_dead_ends_under_a_small_memory_limit_do_not_end_the_search_for_an_output(run, tmp_path):
+    seed_folder(tmp_path, *map(str, range(200)))
+    script = "echo >>count; [ $(wc -l <count) -lt 150 ] || yield B"
+    assert work(run(script, "--memory-limit", "150M"), "runs") == (202,)
+
+
+@pytest.mark.parametrize("replay", ["", '[ "$SYMCC_NO_SYMBOLIC_INPUT" ] && exit;'], ids=["program", "engine"])
+def test_a_stop_tells_of_a_crash_that_is_still_held(run, replay):
+    job = run(f"{replay} [ $in = A ] || sleep 600; yield B; kill -SEGV $$", "--max-corpus", 2)
     assert work(job, "crashes", "queued") == (0, 2)
     assert "1 unconfirmed" in job.stderr and f"{name_of('A')}: SIGSEGV" in job.stderr
 

@@ -32,7 +32,9 @@ TEST_CASE("a silent run is explained by what it did") {
   CHECK(says(exited(127, "libz3.so: failed to map segment"), "--memory-limit of 64 MiB", kLimited));
   CHECK(says(exited(127), "missing"));
   CHECK(says(exited(0, kQsym), "add @@"));
-  CHECK(says(exited(1, kQsym), "leave @@ out", {.target = {"./t", "@@"}}));
+  CHECK(says(exited(1, kQsym), "leave @@ out", kLimited));
+  CHECK(says(exited(1, kQsym), "or raise --memory-limit", kLimited));
+  CHECK(says(killed(SIGABRT, "x.c:3:9: runtime error: shift"), "halt_on_error=0"));
   CHECK(says(exited(255, kQsym), "exited 255"));
   CHECK_FALSE(says(exited(255, kQsym), "standard input"));
   CHECK(says(exited(0, "This is SymCC running with the simple backend"), "build it with the QSYM backend"));
@@ -53,7 +55,7 @@ TEST_CASE("the explanation ends with whole characters of the target's last words
   const std::string text = explain_no_output(exited(0, errors + "\nusage: x\n\n"), kPlain);
   CHECK(text.find("ended: €") != std::string::npos);
   CHECK(text.ends_with("€ usage: x"));
-  CHECK(explain_no_output(exited(1, std::string(2000, 'x')), kPlain).size() < kMaxErrorCharacters - 60);
+  CHECK(explain_no_output(exited(1, std::string(2000, 'x')), kLimited).size() < kMaxErrorCharacters - 60);
 }
 
 TEST_CASE("a death is a signal, a shell's report of one, or a sanitizer's verdict") {

@@ -92,12 +92,12 @@ TEST_CASE_METHOD(LaunchedRun, "a target that cannot start is the user's mistake,
 }
 
 TEST_CASE_METHOD(LaunchedRun,
-                 "a control needs the solver for a second and one output, and the program to end") {
-  Run control(settings, {Input::of("input"), true, true});
+                 "a brief control needs the solver for a second and one output, and the program to end") {
+  Run control(settings, {.input = Input::of("input"), .control = true, .brief = true});
   const auto at = [&](double second, RunEvent event) {
     return control.handle(std::move(event), {Instant{Seconds{second}}});
   };
-  CHECK(std::get<LaunchTarget>(at(0, Tick{}).at(0)).solver == Solver::kWithoutMap);
+  CHECK(std::get<LaunchTarget>(at(0, Tick{}).back()).solver == Solver::kWithControlMap);
   at(0, Launched{});
   CHECK(at(0.5, files(1, 1)).empty());
   CHECK(at(1.5, files(0, 0)).empty());
@@ -109,6 +109,35 @@ TEST_CASE_METHOD(LaunchedRun,
   const bool ends = GENERATE(true, false);
   const RunReport report = report_in(at(3, ProcessExit{ends ? Kind::kExited : Kind::kSignalled, SIGILL}));
   CHECK(report.evidence == (ends ? TargetEvidence::kWorks : TargetEvidence::kWrote));
+}
+
+TEST_CASE_METHOD(LaunchedRun, "a control whose engine dies goes on with its own map, within bounds") {
+  // Each launch with the solver takes `length` and writes `each` outputs. The first `deaths` of them die.
+  const auto control = [&](int deaths, std::size_t each, double length) {
+    Run core(settings, {.input = Input::of("input"), .control = true});
+    Instant now{};
+    RunActions actions = core.handle(Tick{}, {now});
+    CHECK(std::holds_alternative<ClearControlMap>(actions.at(0)));
+    int launches = 0;
+    while (const auto* launch = std::get_if<LaunchTarget>(&actions.back())) {
+      const bool solves = launch->solver == Solver::kWithControlMap;
+      const bool dies = solves && launches++ < deaths;
+      (void)core.handle(Launched{}, {now});
+      now += Seconds{solves ? length : 0};
+      actions =
+          core.handle(dies ? ProcessExit{Kind::kSignalled, SIGABRT} : ProcessExit{Kind::kExited}, {now});
+      if (!solves) continue;
+      (void)core.handle(files(dies ? each : 0, 1), {now});
+      actions = core.handle(OutputsRead{}, {now});
+    }
+    return std::pair(report_in(actions).evidence, launches);
+  };
+  using enum TargetEvidence;
+  CHECK(control(1, 2, 1) == std::pair(kWorks, 2));
+  CHECK(control(7, 2, 1) == std::pair(kWorks, 8));
+  CHECK(control(3, 1, 1) == std::pair(kWrote, 4));
+  CHECK(control(100, 2, 1) == std::pair(kWrote, 8));
+  CHECK(control(100, 2, 9) == std::pair(kWrote, 3));
 }
 
 }  // namespace

@@ -37,6 +37,18 @@ TEST_CASE("a job with a healthy host left gives the exact corpus and no false fi
   CHECK(hosts_retired > 0);
 }
 
+TEST_CASE("a host whose engine dies only after a brief control would have ended uses up no input") {
+  for_each_seed([](Campaign& campaign) {
+    campaign.limits.run_timeout = Seconds{4};
+    campaign.world.target.nodes[0].finding.reset();
+    const auto broken = static_cast<std::uint32_t>(campaign.world.dice.below(2));
+    campaign.world.at(campaign.world.dice.one_in(2) ? Seconds{0} : campaign.sometime(), [&] {
+      campaign.world.target.defects = {{broken, Defect::kEngineDiesLate}};
+    });
+    REQUIRE(campaign.check_complete(campaign.start(2)).runs == campaign.expected().size());
+  });
+}
+
 TEST_CASE("broken hosts, kills and a repair give the exact corpus and no false finding") {
   for_each_seed([](Campaign& campaign) {
     for (int starts = campaign.world.dice.between(1, 3); starts > 0; --starts) {
@@ -114,6 +126,8 @@ TEST_CASE("a finished campaign has nothing to hold against a broken target") {
 
 TEST_CASE("a target that crashes or hangs on every input, but writes outputs, is believed") {
   for_each_seed([](Campaign& campaign) {
+    if (campaign.world.dice.one_in(2))
+      campaign.limits.run_timeout = Seconds{4};  // Longer than a brief control.
     for (Target::Node& node : campaign.world.target.nodes)
       node.finding =
           campaign.world.dice.among({FindingKind::kCrash, FindingKind::kHang, FindingKind::kEngineCrash});
@@ -134,7 +148,7 @@ TEST_CASE("a wider limit runs again what the narrower one may have cut short, an
     for (const Digest& input : first) {
       Target::Node& node = campaign.world.target.nodes.at(campaign.folder.nodes.at(input));
       const bool timed_out = node.finding == FindingKind::kHang || node.finding == FindingKind::kSlowSolve;
-      if (!node.finding || node.finding == FindingKind::kSetAside || timed_out != more_time) continue;
+      if (!node.finding || (more_time && !timed_out)) continue;
       ++again;
       if (campaign.world.dice.one_in(3)) continue;
       node.finding.reset();
