@@ -30,6 +30,7 @@ struct Recovered {
   std::vector<Digest> controls{};     ///< Inputs on which the target has worked.
   std::optional<Digest> writes_on{};  ///< One on which it has at least written an output.
   std::uint64_t again = 0;            ///< How many findings are queued again, because a limit is wider.
+  EngineSignals engine_signals{};
 };
 
 /// Opens the corpus and makes this master's journal.

@@ -82,6 +82,20 @@ struct Finding {
   }
 };
 
+/// The signals of the engine crashes that a campaign has filed. They are the engine's own bugs, so a control
+/// that dies of one does not show a broken host.
+struct EngineSignals {
+  std::uint64_t bits = 0;
+
+  void add(int signal) { bits |= bit(signal); }
+  void add(EngineSignals others) { bits |= others.bits; }
+  [[nodiscard]] bool has(int signal) const { return (bits & bit(signal)) != 0; }
+  auto fields() { return std::tie(bits); }
+
+ private:
+  static std::uint64_t bit(int signal) { return std::uint64_t{1} << (static_cast<unsigned>(signal) % 64); }
+};
+
 /// What a run shows about the target on that worker.
 enum class TargetEvidence : std::uint8_t {
   kNone,   ///< It wrote nothing: the input may be a dead end, or the target broken.

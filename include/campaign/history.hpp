@@ -59,6 +59,7 @@ class History {
   /// The latest inputs on which the target worked, the newest last.
   [[nodiscard]] const std::vector<Digest>& controls() const { return controls_; }
   [[nodiscard]] const std::optional<Digest>& writes_on() const { return writes_on_; }
+  [[nodiscard]] EngineSignals engine_signals() const { return engine_signals_; }
 
  private:
   struct DoneInput {
@@ -75,6 +76,7 @@ class History {
   WorkCounts counts_;
   std::vector<Digest> controls_;
   std::optional<Digest> writes_on_;
+  EngineSignals engine_signals_;
 };
 
 }  // namespace mpid::campaign

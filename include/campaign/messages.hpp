@@ -13,11 +13,12 @@ namespace mpid::campaign {
 /// Master to worker. A RunReport or a Returned answers it.
 struct Assign {
   Input input{};
-  bool urgent = false;   ///< It goes before the inputs that wait at the worker.
-  bool control = false;  ///< The run only tests the target: its outputs are not wanted.
-  bool brief = false;    ///< A control that may be cut short once it has written an output.
+  bool urgent = false;     ///< It goes before the inputs that wait at the worker.
+  bool control = false;    ///< The run only tests the target: its outputs are not wanted.
+  bool brief = false;      ///< A control that may be cut short once it has written an output.
+  bool was_crash = false;  ///< An earlier start has filed the input as a crash.
 
-  auto fields() { return std::tie(input, urgent, control, brief); }
+  auto fields() { return std::tie(input, urgent, control, brief, was_crash); }
 };
 
 struct RunReport {
@@ -89,8 +90,9 @@ struct Controls {
 
   Kind kind = Kind::kProven;
   std::vector<Digest> inputs{};
+  EngineSignals engine_signals{};
 
-  auto fields() { return std::tie(kind, inputs); }
+  auto fields() { return std::tie(kind, inputs, engine_signals); }
 };
 
 /// A master without a fit worker to the root, and the root to one that has some. Stored answers it at once.
@@ -130,8 +132,9 @@ struct TargetHealth {
   std::vector<Digest> unproven{};  ///< Some of the runs that are held while there is no control.
   std::string reason{};            ///< Why those may have failed.
   std::optional<Error> unfit{};    ///< Why the last of its workers was retired.
+  EngineSignals engine_signals{};
 
-  auto fields() { return std::tie(works_on, writes_on, unproven, reason, unfit); }
+  auto fields() { return std::tie(works_on, writes_on, unproven, reason, unfit, engine_signals); }
 };
 
 /// Master to root, in answer to a Poll or when something changes that the root waits for.

@@ -54,6 +54,7 @@ class Run {
       : settings_(settings),
         input_(std::move(assign.input.content)),
         brief_(assign.brief),
+        was_crash_(assign.was_crash),
         report_{assign.input.hash, assign.control} {}
 
   [[nodiscard]] RunActions handle(RunEvent event, Now now);
@@ -80,6 +81,7 @@ class Run {
   void judge_first_attempt(RunActions& out);
   void judge_replay(RunActions& out);
   void judge_repeat(RunActions& out);
+  void finish_exited(RunActions& out);
   void finish(std::optional<FindingKind> kind, RunActions& out);
   void give_back(std::optional<Error> fault, RunActions& out) const;
   void enter(State state, Instant deadline = kNever);
@@ -87,6 +89,7 @@ class Run {
   const CampaignSettings& settings_;
   std::string input_;
   bool brief_;
+  bool was_crash_;
   RunReport report_;
   State state_ = State::kNew;
   Instant deadline_ = kNever;
@@ -98,7 +101,6 @@ class Run {
   // All launches so far.
   bool wrote_ = false;
   bool timed_out_ = false;
-  std::size_t written_ = 0;
   std::size_t engine_deaths_ = 0;
   Seconds time_used_{};
 

@@ -72,6 +72,8 @@ class Vetting {
 
   /// Returns whether the run shows that the target works.
   bool weigh(const RunReport& report);
+  [[nodiscard]] bool excuses(const Worker& worker, const RunReport& control) const;
+  Ruling vouch(Worker& worker);
   void remember(const Digest& control);
   [[nodiscard]] bool holds_unproven_runs() const;
   [[nodiscard]] static bool full(const Worker& worker);

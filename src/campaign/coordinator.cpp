@@ -52,7 +52,8 @@ void CampaignCoordinator::begin(const Recovered& recovered, Actions& out) {
     out.emplace_back(
         LogLine{LogLevel::kInfo, fmt::format("resumed: corpus {}, {} queued{}", listed_, queued_, again)});
   }
-  if (!recovered.controls.empty()) tell_all(Controls{Controls::Kind::kProven, recovered.controls}, out);
+  if (!recovered.controls.empty())
+    tell_all(Controls{Controls::Kind::kProven, recovered.controls, recovered.engine_signals}, out);
   tell_all(BeginCampaign{recovered.fence}, out);
 }
 
@@ -76,7 +77,7 @@ std::optional<Rank> CampaignCoordinator::successor_of(Rank unfit) {
 
 void CampaignCoordinator::learn(Rank from, const TargetHealth& health, Actions& out) {
   if (health.works_on && !std::exchange(works_, true))
-    tell_all(Controls{Controls::Kind::kProven, {*health.works_on}}, out);
+    tell_all(Controls{Controls::Kind::kProven, {*health.works_on}, health.engine_signals}, out);
   if (health.writes_on) writes_on_ = health.writes_on;
   unproven_.erase(from);
   if (!health.unproven.empty()) unproven_[from] = health;

@@ -65,7 +65,9 @@ void Dispatcher::hand_out(bool urgent, Actions& out) {
     Task& task = ready.front();
     least->second.push_back(task.queued);
     ready_bytes_[urgent] -= task.content.size();
-    out.emplace_back(Send{least->first, Assign{{task.queued.input, std::move(task.content)}, urgent}});
+    out.emplace_back(Send{least->first, Assign{.input = {task.queued.input, std::move(task.content)},
+                                               .urgent = urgent,
+                                               .was_crash = task.queued.filed_in == Bucket::kCrashes}});
     permits_ -= limited_ ? 1 : 0;
   }
 }

@@ -1,5 +1,7 @@
 #include "campaign/history.hpp"
 
+#include <csignal>
+
 namespace mpid::campaign {
 
 void History::note_progress() {
@@ -23,10 +25,14 @@ void History::add(const DoneRecord& record) {
 
   findings_.erase(record.input);
   if (auto recorded = recorded_.extract(record.input)) {
+    const Symptom& symptom = recorded.mapped().symptom;
+    if (symptom.kind == FindingKind::kEngineCrash) engine_signals_.add(symptom.signal);
     findings_.insert(std::move(recorded));
   } else if (record.end != RunEnd::kExited) {
     const FindingKind kind = std::ranges::find(kFindingTypes, record.end, &FindingType::journalled_as)->kind;
     findings_[record.input] = {.input = record.input, .symptom = {kind}};
+    // Its release kept no signal. These two are the usual ones.
+    if (kind == FindingKind::kEngineCrash) engine_signals_.add(SIGABRT), engine_signals_.add(SIGSEGV);
   }
 
   if (record.generated == 0) return;

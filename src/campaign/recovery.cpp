@@ -92,7 +92,8 @@ Result<Recovered> recover(const RecoveryConfig& config, Store& store, const Reco
   });
   if (!listed) return failed_recovery(listed.error());
   sink(std::move(part));
-  return Recovered{*fence, history.counts(), history.controls(), history.writes_on(), outdated.size()};
+  return Recovered{*fence,          history.counts(),        history.controls(), history.writes_on(),
+                   outdated.size(), history.engine_signals()};
 }
 
 }  // namespace mpid::campaign

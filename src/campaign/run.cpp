@@ -16,7 +16,7 @@ constexpr Seconds kSizeCheckPeriod{0.25};
 constexpr Seconds kLongestSignalLag{1};
 /// After this time, a brief control needs the solver only until it has written an output.
 constexpr Seconds kBriefControl{1};
-constexpr std::size_t kMostDeathsOfControl = 8;
+constexpr std::size_t kMostDeathsOfControl = 32;
 
 Error not_started(const ProcessExit& exit, const CampaignSettings& settings) {
   const std::string cause = errno_text(exit.code);
@@ -154,7 +154,6 @@ void Run::collect(const OutputListing& listing, RunActions& out) {
     return void(out.emplace_back(RunResult{local_disk_error(listing.error())}));
   outputs_ = listing ? select_outputs(*listing, settings_) : RunOutputs{};
   if (!listing) outputs_.reject("its run removed or replaced the output folder");
-  written_ += outputs_.usable.size();
   if (report_.control) outputs_.usable.clear();
   // The space that a result over the limit takes is freed at once, or the disk might count as full.
   if (listing && !broken_limit(*listing, settings_).empty()) return take_outputs({}, out);
@@ -192,27 +191,31 @@ void Run::judge_first_attempt(RunActions& out) {
   first_end_ = end_;
   if (!wrote_ && end_.failed_to_load())
     return give_back(Error{.category = Category::kTarget, .detail = explain_no_output(end_, settings_)}, out);
-  if (end_.died() || end_.timed_out) return launch(Attempt::kWithoutSolver, out);
-  finish(end_.cramped(settings_) ? std::optional(FindingKind::kCramped) : std::nullopt, out);
+  if (end_.died() || end_.timed_out || was_crash_) return launch(Attempt::kWithoutSolver, out);
+  finish_exited(out);
 }
 
 void Run::judge_replay(RunActions& out) {
   if (end_.died()) return finish(FindingKind::kCrash, out);
   if (end_.timed_out) return finish(FindingKind::kHang, out);
   if (first_end_.timed_out) return finish(FindingKind::kSlowSolve, out);
+  if (!first_end_.died()) return finish_exited(out);
+  if (report_.control && wrote_) return finish(FindingKind::kEngineCrash, out);
   launch(Attempt::kRepeat, out);
 }
 
-// One branch may kill the engine on every host. The solver notes a branch in its map before it tries it, so a
-// worker meets that death once, and a control meets it each time. So a control goes on with its own map,
-// within the time that three launches may take. An engine that is broken keeps dying, or dies after each
-// output.
+// A branch that kills the engine on every host may come before a control's first output. The solver notes a
+// branch in its map before it tries it, so the control goes on with its own map, within the time that three
+// launches may take.
 void Run::judge_repeat(RunActions& out) {
-  if (report_.control && end_.died() && engine_deaths_ < kMostDeathsOfControl &&
+  if (report_.control && end_.died() && !wrote_ && engine_deaths_ < kMostDeathsOfControl &&
       time_used_ <= 2 * settings_.run_timeout)
     return launch(Attempt::kRepeat, out);
-  const bool survived = !end_.died() && (!report_.control || written_ > engine_deaths_);
-  finish(survived ? FindingKind::kNotRepeated : FindingKind::kEngineCrash, out);
+  finish(end_.died() ? FindingKind::kEngineCrash : FindingKind::kNotRepeated, out);
+}
+
+void Run::finish_exited(RunActions& out) {
+  finish(first_end_.cramped(settings_) ? std::optional(FindingKind::kCramped) : std::nullopt, out);
 }
 
 void Run::finish(std::optional<FindingKind> kind, RunActions& out) {

@@ -39,6 +39,7 @@ void Vetting::remember(const Digest& control) {
 }
 
 void Vetting::learn(const Controls& controls) {
+  health_.engine_signals.add(controls.engine_signals);
   if (controls.kind == Controls::Kind::kCandidate) {
     if (!all_retired()) candidates_.assign(controls.inputs.begin(), controls.inputs.end());
     return;
@@ -68,16 +69,35 @@ std::vector<FinishedRun> Vetting::release(Worker& worker) {
   return std::exchange(worker.held, {});
 }
 
+Vetting::Ruling Vetting::vouch(Worker& worker) {
+  for (const FinishedRun& run : worker.held) {
+    if (run.symptom && run.symptom->kind == FindingKind::kEngineCrash)
+      health_.engine_signals.add(run.symptom->signal);
+  }
+  return {.fair = release(worker)};
+}
+
+// A branch may kill the engine on every host. A worker's map hides it once that has happened, so a control
+// may die where it has worked before. But then the signal is known, from the worker on which it worked. And
+// runs whose engine has not died only need a control to show that the engine writes.
+bool Vetting::excuses(const Worker& worker, const RunReport& control) const {
+  if (worker.control_is_candidate || control.evidence != TargetEvidence::kWrote) return false;
+  return control.symptom && control.symptom->kind == FindingKind::kEngineCrash &&
+         (!worker.holds_engine_crash || health_.engine_signals.has(control.symptom->signal));
+}
+
 Vetting::Ruling Vetting::ran(Rank rank, FinishedRun run, const RunReport& report, Instant now, Actions& out) {
   Worker& worker = workers_.at(rank);
   if (worker.retired) return {.unfair = {run.queued}};
   worker.held.push_back(std::move(run));
-  if (weigh(report)) return {.fair = release(worker)};
+  if (weigh(report)) return vouch(worker);
 
   // Under a small limit on memory every dead end is cramped.
   const bool finding = report.symptom && report.symptom->kind != FindingKind::kCramped;
   worker.held_findings += finding ? 1 : 0;
-  worker.holds_engine_crash |= finding && report.symptom->kind == FindingKind::kEngineCrash;
+  // The engine of a run that is set aside may have crashed too.
+  worker.holds_engine_crash |= finding && (report.symptom->kind == FindingKind::kEngineCrash ||
+                                           report.symptom->kind == FindingKind::kSetAside);
   worker.held_writers += report.evidence == TargetEvidence::kWrote ? 1 : 0;
   worker.control_at = std::min(worker.control_at, now + (finding ? kLongestHoldOfFinding : kLongestHold));
   if (!health_.works_on && !health_.writes_on && ++silent_runs_ == kSilentRunsBeforeWarning) {
@@ -93,7 +113,7 @@ Vetting::Ruling Vetting::control_ran(Rank rank, const RunReport& report, Actions
   worker.control.reset();
   // An engine crash has come in since a brief control was sent, so another control must follow.
   if (worker.retired || (worker.control_is_brief && worker.holds_engine_crash)) return {};
-  if (weigh(report)) return {.fair = release(worker)};
+  if (weigh(report) || excuses(worker, report)) return vouch(worker);
   // A run that has come in since the control was sent may have vouched for all that was held.
   if (worker.control_is_candidate || worker.held.empty()) return {};
   worker.failed_controls.push_back(report.input);

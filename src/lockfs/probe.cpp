@@ -225,7 +225,7 @@ Io<Done> remove_scratch_folder(const Descriptor& parent, const std::string& name
     time_left -= pause;
     removed = remove_flat_folder(parent, name);
   }
-  return removed || removed.error().number == ENOENT ? Done{} : removed;
+  return removed || (removed.error().number == ENOENT && !still_full(removed)) ? Done{} : removed;
 }
 
 }  // namespace mpid

@@ -137,6 +137,15 @@ def test_a_crash_whose_solving_ran_out_of_time_runs_again_with_more(run, tmp_pat
     assert shelf(tmp_path / "out/crashes") == {"B"}
 
 
+def test_a_crash_that_the_solver_hides_still_stands_after_a_run_with_more_time(run, tmp_path):
+    script = """[ $in = A ] && yield B && exit
+                [ "$SYMCC_NO_SYMBOLIC_INPUT" ] && kill -SEGV $$; [ -e patient ] || sleep 600"""
+    assert work(run(script, "-t", 2), "crashes", "runs") == (1, 2)
+    (tmp_path / "patient").touch()
+    assert work(run(script, "-t", 60), "crashes", "runs") == (1, 3)
+    assert shelf(tmp_path / "out/crashes") == {"B"}
+
+
 def test_a_slow_solve_runs_again_without_the_memory_limit(run, tmp_path):
     script = """[ $in = A ] && yield B && exit; [ $in = B ] && [ -z "$SYMCC_NO_SYMBOLIC_INPUT" ] || exit
                 [ $(ulimit -v) = unlimited ] && yield big; sleep 600"""

@@ -3,7 +3,7 @@
 import pytest
 
 from harness import CAMPAIGN
-from harness.campaign import GRAPH, GraphCampaign, findings, name_of, seed_folder, shelf, work
+from harness.campaign import GRAPH, PROLOGUE, GraphCampaign, findings, name_of, seed_folder, shelf, work
 
 NODES = 169
 DEFECTS = {
@@ -79,15 +79,29 @@ def test_an_engine_that_dies_late_on_a_resume_uses_up_no_input(run, tmp_path):
     assert not findings(tmp_path / "out")
 
 
-def test_a_branch_that_kills_the_engine_once_for_each_map_retires_no_worker(run, tmp_path):
-    script = """[ "$SYMCC_NO_SYMBOLIC_INPUT" ] && exit
-                map=${SYMCC_AFL_COVERAGE_MAP:-/dev/null}
-                new() { ! grep -sqx $1 "$map" && echo $1 >>"$map"; }
-                new first && yield B
-                new fatal && kill -ABRT $$
-                case $in in B) new b && yield C;; C) new c && yield D;; esac"""
-    assert work(run(script), "runs", "queued") == (4, 0)
+# Like QSYM, it notes a branch in its map and then solves it. An input's first branch yields its successor.
+FATAL_BRANCH = """[ "$SYMCC_NO_SYMBOLIC_INPUT" ] && exit
+                  map=${SYMCC_AFL_COVERAGE_MAP:-/dev/null}
+                  new() { ! grep -sqx $1 "$map" && echo $1 >>"$map"; }
+                  solve() { [ $in = A ] && in=0; [ $in -lt 12 ] && new $in && yield $((in + 1)); }
+                  fatal() { for turn in $(seq $1); do new fatal$turn && kill -ABRT $$; done; }
+               """
+
+
+@pytest.mark.parametrize("order", ["solve; fatal 1", "[ $in = A ] && solve; fatal 1; solve"],
+                         ids=["after an output", "before any"])
+def test_a_branch_that_kills_the_engine_once_for_each_map_retires_no_worker(run, tmp_path, order):
+    assert work(run(FATAL_BRANCH + order), "runs", "queued") == (13, 0)
     assert {text: each["kind"] for text, each in findings(tmp_path / "out").items()} == {"A": "engine_crash"}
+
+
+def test_a_known_death_of_the_engine_retires_no_worker_on_another_host_or_after_a_resume(launch, tmp_path):
+    # From the fifth input on, every run dies in a loop.
+    script = PROLOGUE + FATAL_BRANCH + "solve; fatal 1; [ $in -lt 4 ] || fatal 100"
+    command = ["run", "-i", seed_folder(tmp_path, "A"), "-o", tmp_path / "out", "--max-idle", 0]
+    for runs in (9, 13):
+        job = launch(*command, "--max-runs", runs, "--", "sh", "-c", script, ranks=4, hosts=2)
+        assert work(job, "runs") == (runs,) and job.records(CAMPAIGN)[0]["retired_workers"] == 0
 
 
 def test_dead_ends_under_a_small_memory_limit_do_not_end_the_search_for_an_output(run, tmp_path):

@@ -111,9 +111,10 @@ TEST_CASE_METHOD(LaunchedRun,
   CHECK(report.evidence == (ends ? TargetEvidence::kWorks : TargetEvidence::kWrote));
 }
 
-TEST_CASE_METHOD(LaunchedRun, "a control whose engine dies goes on with its own map, within bounds") {
-  // Each launch with the solver takes `length` and writes `each` outputs. The first `deaths` of them die.
-  const auto control = [&](int deaths, std::size_t each, double length) {
+TEST_CASE_METHOD(LaunchedRun, "a control whose engine dies goes on with its own map until it has written") {
+  // Each launch with the solver takes `length`. The first `silent` of them write nothing, and the first
+  // `deaths` die.
+  const auto control = [&](int silent, int deaths, double length) {
     Run core(settings, {.input = Input::of("input"), .control = true});
     Instant now{};
     RunActions actions = core.handle(Tick{}, {now});
@@ -127,17 +128,17 @@ TEST_CASE_METHOD(LaunchedRun, "a control whose engine dies goes on with its own 
       actions =
           core.handle(dies ? ProcessExit{Kind::kSignalled, SIGABRT} : ProcessExit{Kind::kExited}, {now});
       if (!solves) continue;
-      (void)core.handle(files(dies ? each : 0, 1), {now});
+      (void)core.handle(files(launches > silent ? 1 : 0, 1), {now});
       actions = core.handle(OutputsRead{}, {now});
     }
     return std::pair(report_in(actions).evidence, launches);
   };
   using enum TargetEvidence;
-  CHECK(control(1, 2, 1) == std::pair(kWorks, 2));
-  CHECK(control(7, 2, 1) == std::pair(kWorks, 8));
-  CHECK(control(3, 1, 1) == std::pair(kWrote, 4));
-  CHECK(control(100, 2, 1) == std::pair(kWrote, 8));
-  CHECK(control(100, 2, 9) == std::pair(kWrote, 3));
+  CHECK(control(0, 100, 0.1) == std::pair(kWrote, 1));
+  CHECK(control(7, 7, 0.1) == std::pair(kWorks, 8));
+  CHECK(control(3, 100, 0.1) == std::pair(kWrote, 4));
+  CHECK(control(100, 100, 0.1) == std::pair(kNone, 32));
+  CHECK(control(100, 100, 9) == std::pair(kNone, 3));
 }
 
 }  // namespace
