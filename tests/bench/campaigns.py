@@ -103,7 +103,8 @@ def renewal(setting: Setting) -> Iterator[Row]:
         def rate(interval: int) -> float:
             command = _run(setting, lab.mkdir(MOOSEFS), setting.size(800, 150), "--interval", interval)
             job = completed(*mpiexec(6, lab), *command, *_tree(2, 34), lab=lab)
-            assert (len(job.records(QUALIFICATION)) > 1) == (interval > 0), job.describe()
+            # There is always a proof at the start and one at the close.
+            assert (len(job.records(QUALIFICATION)) > 2) == (interval > 0), job.describe()
             return _rate(job, "runs")
 
         renewing, quiet = setting.in_turn(5, partial(rate, 1), partial(rate, 0))
