@@ -2,37 +2,13 @@
 // stands.
 #pragma once
 
-#include <algorithm>
-#include <deque>
 #include <functional>
 #include <map>
 
+#include "campaign/digest_table.hpp"
 #include "campaign/finding.hpp"
 
 namespace mpid::campaign {
-
-/// Entries with a `hash`, at no cost in memory beyond their own size. It is filled, sorted and then searched.
-template <typename Entry>
-class DigestTable {
- public:
-  void add(const Entry& entry) { parts_.at(entry.hash.bytes.front()).push_back(entry); }
-  /// A large table takes minutes, so after each part it tells how many entries are sorted.
-  void sort(const std::function<void(std::uint64_t)>& progress) {
-    std::uint64_t sorted = 0;
-    for (std::deque<Entry>& part : parts_) {
-      std::ranges::sort(part, {}, &Entry::hash);
-      if (!part.empty()) progress(sorted += part.size());
-    }
-  }
-  [[nodiscard]] const Entry* find(const Digest& hash) const {
-    const std::deque<Entry>& part = parts_.at(hash.bytes.front());
-    const auto found = std::ranges::lower_bound(part, hash, {}, &Entry::hash);
-    return found != part.end() && found->hash == hash ? &*found : nullptr;
-  }
-
- private:
-  std::array<std::deque<Entry>, 256> parts_;  // A vector would double its memory as it grows.
-};
 
 class History {
  public:

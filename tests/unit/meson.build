@@ -2,7 +2,8 @@
 unit_tests = {
   'base': [layer['base'], ['time', 'wire']],
   'campaign': [layer['campaign'], [
-    'courier', 'diagnosis', 'journal_format', 'master', 'ownership', 'quiescence', 'run', 'target',
+    'courier', 'diagnosis', 'digest_table', 'journal_format', 'master', 'ownership', 'quiescence', 'run',
+    'target',
   ]],
   'cli': [layer['cli'], ['command_line']],
   'guard': [layer['guard'], ['launch']],
