@@ -10,7 +10,7 @@ TEST_CASE("a table finds what was added and nothing else, however its hashes are
     Digest hash;
   };
   const std::size_t shared_bytes = GENERATE(0, 1, 4, 8);
-  const std::uint8_t shared_value = GENERATE(0, 255);
+  const auto shared_value = static_cast<std::uint8_t>(GENERATE(0, 255));
   const auto hash_of = [&](int number) {
     Digest hash = sha256(std::to_string(number));
     std::fill_n(hash.bytes.begin(), shared_bytes, shared_value);
