@@ -183,8 +183,8 @@ std::string cure_for(const Situation& situation) {
     case Category::kTarget:
       return situation.say(
           "Check that TARGET is built with SymCC and exists on every host, and that it has @@ exactly if it "
-          "reads a file. -t and --memory-limit must leave it room, and a wrapper must not give it a solver "
-          "map. The corrected command resumes the campaign in {folder}.");
+          "reads a file. -t, --memory-limit and the limits on outputs must leave it room, and a wrapper must "
+          "not give it a solver map. The corrected command resumes the campaign in {folder}.");
     case Category::kInterrupted: break;
   }
   return situation.say(

@@ -65,6 +65,15 @@ def test_a_resume_with_too_narrow_a_limit_exits_64_and_the_corrected_command_run
     assert not findings(graph.output)
 
 
+def test_a_resume_with_too_low_a_limit_on_outputs_keeps_the_queue(run):
+    script = "case $in in A|B) yield ${in}1 B;; esac"
+    run(script, "--max-runs", 1).finish(0)
+    job = run("yield x y", env={"SYMCC_STANDALONE_RESULT_MAX_OBJECTS": 1})
+    cause = job.failure(64, "target")
+    assert "RESULT_MAX_OBJECTS" in cause["detail"] and "limits on outputs" in cause["hint"]
+    assert work(run(script), "runs", "set_aside") == (4, 0)
+
+
 def test_an_engine_that_dies_late_on_a_resume_uses_up_no_input(run, tmp_path):
     script = """[ "$SYMCC_NO_SYMBOLIC_INPUT" ] && exit
                 case $in in A) yield B;; B) yield first;; *) exit;; esac
