@@ -42,9 +42,9 @@ Seconds Process::next_run(Seconds at) const {
 }
 
 void Process::after(Seconds delay, Event event) {
-  const bool interrupted = world.now() < suspended_from_ && world.now() + delay >= suspended_from_;
-  deliver(world.now() + delay + (interrupted ? suspended_until_ - suspended_from_ : Seconds{0}),
-          std::move(event));
+  const bool interrupted = world.now() < suspended_until_ && world.now() + delay >= suspended_from_;
+  const Seconds lost = interrupted ? suspended_until_ - std::max(world.now(), suspended_from_) : Seconds{0};
+  deliver(world.now() + delay + lost, std::move(event));
 }
 
 void Process::deliver(Seconds at, Event event) {
