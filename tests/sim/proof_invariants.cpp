@@ -84,8 +84,13 @@ class ProofAudit {
       require(verdict.exit_code == (interrupted ? 65 : 0), "a healthy job does not fail");
       require(verdict.workers_acked == verdict.workers, "a healthy worker acknowledges");
       require(!history_.scratch_left, "a healthy job removes its scratch folder");
-      require(std::ranges::all_of(history_.ranks,
-                                  [](const RankHistory& rank) { return rank.exit && rank.exit->together; }),
+      // A cut that comes after the last acknowledgement may outlast the wait in MPI_Finalize.
+      const Fault* cut = scenario_.find(FaultKind::kCut);
+      const bool ended_in_cut =
+          cut != nullptr && cut->at <= history_.ended_at && history_.ended_at < cut->at + cut->length;
+      require(std::ranges::all_of(
+                  history_.ranks,
+                  [&](const RankHistory& rank) { return rank.exit ? rank.exit->together : ended_in_cut; }),
               "a healthy job does not abort");
       // A cut may hold a reply up until its trial has been given up.
       require(
