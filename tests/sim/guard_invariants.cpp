@@ -95,11 +95,15 @@ class GuardAudit {
     world_.require(guard_.signals_relayed <= alone, "guard passes on no signal that the command has had");
     const Fault* signal = scenario_.find(FaultKind::kGuardSignalled);
     if (signal == nullptr || !guard_.command_started_at || signal->at <= *guard_.command_started_at) return;
-    // So soon after a signal to the whole job, it passes for a wrapper's copy of that.
+    // Close to a signal to the whole job, it passes for a wrapper's copy of that. Signals wait out a
+    // suspension.
+    const auto running_time = [&](Seconds at) {
+      return suspension == nullptr ? at
+                                   : at - std::clamp(at - suspension->at, Seconds{0}, suspension->length);
+    };
     const Fault* cancel = scenario_.find(FaultKind::kCancelled);
-    if (cancel != nullptr && signal->at >= cancel->at &&
-        signal->at <= cancel->at + cancel->length + Seconds{0.4})
-      return;
+    const Seconds later = cancel == nullptr ? kForever : running_time(signal->at) - running_time(cancel->at);
+    if (cancel != nullptr && later >= Seconds{-0.2} && later <= cancel->length + Seconds{0.4}) return;
     const Seconds due = signal->at + Seconds{0.2} + expected_.slack() + guard_stopped_for();
     world_.require(guard_.signals_relayed > 0 || guard_.tasks.at(scenario_.launcher_host).ended_at < due,
                    "guard passes on a signal that it alone has got");
