@@ -1,6 +1,6 @@
 #include "campaign/history.hpp"
 
-#include <csignal>
+#include "base/process.hpp"
 
 namespace mpid::campaign {
 

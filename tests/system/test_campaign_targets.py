@@ -105,8 +105,9 @@ def test_hint_files_are_not_inputs(run, tmp_path):
     assert shelf(tmp_path / "out") == {"A", "B"}
 
 
-def test_the_solver_map_lasts_until_an_output_is_dropped(run, tmp_path):
-    script = """map=$SYMCC_AFL_COVERAGE_MAP; [ "$map" ] || { yield C; exit; }
+def test_the_solver_map_lasts_until_an_output_is_dropped_and_a_control_gets_an_empty_one(run, tmp_path):
+    script = """map=$SYMCC_AFL_COVERAGE_MAP
+                case $map in */control-map) cat "$map" >>history; echo stale >"$map"; yield C; exit;; esac
                 printf $in >>"$map"; echo $(cat "$map") >>history
                 case $in in A) yield B;; B) yield C; mkfifo "$out/pipe";; C) yield D;; esac"""
     work(run(script))
