@@ -135,7 +135,7 @@ MUTATIONS = [
              "? Solver::kWithControlMap", "? Solver::kWithMap", SEEDS),
     Mutation("a brief control vouches for an engine crash", "src/campaign/vetting.cpp",
              "(worker.control_is_brief && worker.holds_engine_crash)", "false",
-             unit("job", "a host whose engine dies*")),
+             unit("campaign", "a brief control does not vouch*")),
     Mutation("any death of the engine is excused in a control", "src/campaign/vetting.cpp",
              "health_.engine_signals.has(control.symptom->signal)", "true",
              unit("job", "a job with a healthy host*")),
@@ -165,11 +165,12 @@ MUTATIONS = [
     Mutation("a command may start after the closing proof", "src/guard/outcome.cpp",
              " && news.command_running", "", unit("job", "a command that starts after*")),
     Mutation("a warden ignores its lease", "src/guard/warden.cpp",
-             "now + lease.length", "now + 100 * lease.length", SEEDS),
+             "now + lease.length", "now + 100 * lease.length", unit("job", "when every rank freezes*")),
     Mutation("guard does not outwait the lease of a lost host", "src/guard/core.cpp",
              "return daemon_.news().lease_left;", "return Seconds{0};", SEEDS),
     Mutation("guard waits for the verdict of a failed proof", "src/guard/daemon.cpp",
-             "!start_.proof_failed && exit_code() == kExitOk", "exit_code() == kExitOk", SEEDS),
+             "!start_.proof_failed && exit_code() == kExitOk", "exit_code() == kExitOk",
+             unit("job", "guard knows of a failed proof*")),
 ]
 EACH = pytest.mark.parametrize("mutation", MUTATIONS, ids=lambda mutation: mutation.mistake)
 

@@ -3,7 +3,7 @@ unit_tests = {
   'base': [layer['base'], ['time', 'wire']],
   'campaign': [layer['campaign'], [
     'courier', 'diagnosis', 'digest_table', 'journal_format', 'master', 'ownership', 'quiescence', 'run',
-    'target',
+    'target', 'vetting',
   ]],
   'cli': [layer['cli'], ['command_line']],
   'guard': [layer['guard'], ['launch']],

@@ -1,4 +1,5 @@
 // What guard makes of each way in which a job can end, in the simulator.
+#include "guard/daemon.hpp"
 #include "sim/job.hpp"
 #include "unit/catch.hpp"
 
@@ -38,6 +39,24 @@ TEST_CASE("guard exits with the command's status only if the proof held for as l
   CHECK(simulation.history.guard->exit->reason.ends_with(reason));
   CHECK(simulation.history.guard->exit->reason.starts_with("unproved since 1970-01-01 00:01:") ==
         (status == 70));
+}
+
+TEST_CASE("guard knows of a failed proof from its record, without waiting for the verdict") {
+  Scenario scenario = plain_scenario(2);
+  scenario.settings.max_generations.reset();
+  scenario.guarded = {.length = Seconds{200}};
+  scenario.faults = {{FaultKind::kLocksDropped, Seconds{90}}};
+  const std::string records = simulate(scenario, false).history.guard->records_sent;
+  const std::size_t failed = records.find(R"("passed":false)");
+  REQUIRE(failed != std::string::npos);
+  const std::size_t line_end = records.find('\n', failed);
+
+  guard::DaemonMonitor daemon(scenario.settings, {.command = {"./application"}, .launcher = {"mpiexec"}}, {});
+  daemon.read(records.substr(0, line_end), {});
+  CHECK_FALSE(daemon.failure());
+  daemon.read("\n", {});
+  CHECK(daemon.failure());
+  CHECK_FALSE(daemon.has_verdict());
 }
 
 TEST_CASE("a command that starts after the closing proof of a cancelled job has no status of its own") {
