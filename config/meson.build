@@ -5,6 +5,7 @@ install_data(
   'symcc-cluster-lock-renewal-metrics-v2.schema.json',
   'symcc-finding-v1.schema.json',
   'symcc-guarantees-v1.schema.json',
+  'symcc-guidance-v1.schema.json',
   'symcc-progress-v1.schema.json',
   'symcc-qualification-v1.schema.json',
   'symcc-verdict-v1.schema.json',

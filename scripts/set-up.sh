@@ -9,7 +9,8 @@ export BUILD_DIR
 declare -A PACKAGES=(
   [build]="g++ meson ninja-build pkg-config mpich libmpich-dev libsodium-dev libspdlog-dev
            nlohmann-json3-dev libcli11-dev catch2"
-  [test]="python3-pytest python3-pytest-xdist python3-jsonschema python3-psutil procps man-db"
+  [test]="python3-pytest python3-pytest-xdist python3-jsonschema python3-psutil procps man-db afl++
+          libclang-rt-dev"
   # Servers, which only ever run inside the lab. `prometheus` is there for promtool.
   [lab]="iproute2 nftables socat glusterfs-server glusterfs-client moosefs-master moosefs-chunkserver
          moosefs-client bindfs sshfs openssh-sftp-server slurmctld slurmd slurm-client munge user-mode-linux

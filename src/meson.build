@@ -10,8 +10,9 @@ layers = [
     'scratch_names', 'task', 'topology', 'trial',
   ]],
   ['campaign', ['base'], [], [
-    'commit_tracker', 'coordinator', 'courier', 'diagnosis', 'dispatcher', 'history', 'journal_format', 'master',
-    'outputs', 'ownership', 'peer_waits', 'quiescence', 'recovery', 'run', 'shard', 'store', 'target', 'vetting',
+    'afl_protocol', 'bit_set', 'commit_tracker', 'coordinator', 'courier', 'coverage', 'diagnosis', 'dispatcher',
+    'exporter', 'guide', 'history', 'journal_format', 'master', 'outputs', 'ownership', 'peer_waits', 'policy',
+    'quiescence', 'recovery', 'replayer', 'run', 'shard', 'store', 'target', 'vetting', 'worker',
   ]],
   ['job', ['proof', 'campaign'], [], [
     'cleanup', 'closing', 'command_lease', 'exit_cause', 'guard_liaison', 'messages', 'observer', 'rank_core',
@@ -21,6 +22,7 @@ layers = [
     'audit_json', 'audit_text', 'findings', 'guarantee_cures', 'guarantee_table', 'json_parts', 'lock_cures', 'situation',
     'hints', 'job_state', 'lock_table', 'suspect_host', 'record_json', 'record_stream', 'reporter', 'schedule_view',
     'guard_news', 'start_summary', 'status_export', 'status_text', 'wording', 'campaign_view', 'finding_json',
+    'coverage_plot',
   ]],
   ['guard', ['job', 'report'], [], [
     'allocation', 'command_processes', 'core', 'daemon', 'launch', 'mapped_files', 'outcome', 'signal_relay', 'warden',
@@ -33,12 +35,12 @@ layers = [
     'fork_server', 'lock_process', 'mount_table', 'placement', 'probe', 'scratch_disk', 'shared_mapping', 'sweep',
   ]],
   ['store', ['os', 'job', 'report'], [], [
-    'campaign_reader', 'corpus', 'folder_store', 'journal', 'seeds', 'state_folder', 'workspace',
+    'afl_queue', 'campaign_reader', 'corpus', 'folder_store', 'journal', 'seeds', 'state_folder', 'workspace',
   ]],
   ['mpi', ['os', 'job'], [], ['bootstrap', 'launcher', 'launcher_link', 'library_defaults', 'transport', 'version']],
   ['runtime', ['mpi', 'lockfs', 'store', 'guard'], [spdlog], [
-    'daemon_process', 'disk_workers', 'guard_loop', 'guard_start', 'inbox', 'log', 'rank_loop', 'rank_main', 'recorder',
-    'runner', 'store_workers', 'warden_link', 'warden_loop',
+    'coverage_target', 'daemon_process', 'disk_workers', 'guard_loop', 'guard_start', 'inbox', 'log', 'rank_loop',
+    'rank_main', 'recorder', 'runner', 'store_workers', 'warden_link', 'warden_loop',
   ]],
   # Only main.cpp uses runtime, so the tests of cli and the reference pages build without the daemon.
   ['cli', ['report', 'os', 'store'], [spdlog], [

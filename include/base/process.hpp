@@ -41,10 +41,11 @@ struct Launch {
   Seconds grace{};                              ///< From the stop signal to SIGKILL.
   bool own_session = false;  ///< Keeps signals typed at the terminal away from a shared child.
   InheritedSignals signals{};
+  std::vector<int> descriptors{};  ///< The numbers at which an isolated child gets those that come with this.
 
   auto fields() {
     return std::tie(arguments, environment, directory, input, memory_limit, stop_signal, grace, own_session,
-                    signals);
+                    signals, descriptors);
   }
 };
 
@@ -66,6 +67,14 @@ struct ProcessExit {
   std::string error_tail{};
   std::uint64_t peak_memory = 0;  ///< Resident bytes of the largest process in its tree.
 
+  /// Takes the next part of standard error.
+  void add_errors(std::string_view text) {
+    constexpr std::size_t kHeadBytes = 2048;
+    constexpr std::size_t kTailBytes = 16384;  // Enough for most reports of a sanitizer.
+    error_head += text.substr(0, kHeadBytes - error_head.size());
+    error_tail += text;
+    error_tail.erase(0, error_tail.size() - std::min(error_tail.size(), kTailBytes));
+  }
   auto fields() {
     return std::tie(kind, code, failed_call, stopped, interrupted, error_head, error_tail, peak_memory);
   }

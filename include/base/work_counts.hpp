@@ -2,9 +2,21 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <tuple>
 
+#include "base/time.hpp"
+
 namespace mpid {
+
+struct CoverageCounts {
+  std::uint64_t edges = 0;
+  std::uint64_t features = 0;  ///< Edges, each counted once for every range of hit counts.
+  std::optional<Seconds> since_last_find{};
+
+  bool operator==(const CoverageCounts&) const = default;
+  auto fields() { return std::tie(edges, features, since_last_find); }
+};
 
 struct WorkCounts {
   std::uint64_t runs = 0;
@@ -21,7 +33,11 @@ struct WorkCounts {
   std::uint64_t cramped_runs = 0;
   std::uint64_t retired_workers = 0;
   std::uint64_t done_for_others =
-      0;  ///< Inputs that were handed over, which their owners still count as queued.
+      0;                          ///< Inputs that were handed over, which their owners still count as queued.
+  std::uint64_t capped_runs = 0;  ///< Of this start, like the next two.
+  std::uint64_t imported = 0;
+  std::optional<std::uint64_t> exported{};  ///< Only the root has these two, if their flags are given.
+  std::optional<CoverageCounts> coverage{};
 
   WorkCounts& operator+=(const WorkCounts& other) {
     runs += other.runs;
@@ -38,12 +54,17 @@ struct WorkCounts {
     cramped_runs += other.cramped_runs;
     retired_workers += other.retired_workers;
     done_for_others += other.done_for_others;
+    capped_runs += other.capped_runs;
+    imported += other.imported;
+    if (other.exported) exported = other.exported;
+    if (other.coverage) coverage = other.coverage;
     return *this;
   }
   bool operator==(const WorkCounts&) const = default;
   auto fields() {
     return std::tie(runs, generated, corpus, queued, crashes, hangs, set_aside, busy_workers, engine_crashes,
-                    slow_solves, not_repeated, cramped_runs, retired_workers, done_for_others);
+                    slow_solves, not_repeated, cramped_runs, retired_workers, done_for_others, capped_runs,
+                    imported, exported, coverage);
   }
 };
 

@@ -24,6 +24,11 @@ struct Recovering {
   std::string_view what;  ///< "runs read"
   std::uint64_t count = 0;
 };
+/// When coverage last grew, and to what.
+struct LastFind {
+  Seconds age{};
+  std::uint64_t edges = 0;
+};
 struct Recovered {
   Fence fence = 0;
   WorkCounts history{};               ///< What all journals add up to.
@@ -31,6 +36,8 @@ struct Recovered {
   std::optional<Digest> writes_on{};  ///< One on which it has at least written an output.
   std::uint64_t again = 0;            ///< How many findings are queued again, because a limit is wider.
   EngineSignals engine_signals{};
+  Bits solved{};
+  std::optional<LastFind> last_find{};
 };
 
 /// Opens the corpus and makes this master's journal.
@@ -67,13 +74,15 @@ struct Loaded {
 /// Makes the record of each finding durable, and then the copy of its input in its bucket.
 struct FileFindings {
   std::vector<Finding> findings;
-  std::vector<Queued> withdrawn;  ///< Their copies in `filed_in` are removed.
+  std::vector<Queued> withdrawn;    ///< Their copies in `filed_in` are removed.
+  std::vector<Finding> of_replays;  ///< These stand without a record in the journal.
 };
 struct Filed {};
 
-/// Appends to the journal, and syncs it.
+/// Makes `solver` durable, and then the records in the journal.
 struct Append {
   std::vector<DoneRecord> records;
+  SolverRecord solver{};
 };
 struct Appended {};
 
@@ -84,9 +93,36 @@ struct SeedsFound {
   std::uint64_t too_large = 0;
   bool complete = false;  ///< The scan has reached its end, and the next starts afresh.
   std::vector<std::string> warnings;
+  std::vector<Input> test_cases{};  ///< From the queues under --afl-sync, ours too.
+
+  [[nodiscard]] bool empty() const { return seeds.empty() && test_cases.empty(); }
 };
 
-using StoreRequest = std::variant<Recover, Join, Heartbeat, Publish, Load, FileFindings, Append, ScanSeeds>;
+/// Adds a point to the plot of coverage over time.
+struct NoteCoverage {
+  std::uint64_t edges = 0;
+};
+struct CoverageNoted {};
+
+/// Gives inputs of the corpus to AFL++, in order. It may stop early.
+struct Export {
+  std::vector<Digest> hashes;
+};
+struct Exported {
+  std::size_t handled = 0;
+  std::size_t written = 0;  ///< Not those that AFL++ would skip.
+  bool out_of_ids = false;
+};
+
+using StoreRequest = std::variant<Recover, Join, Heartbeat, Publish, Load, FileFindings, Append, ScanSeeds,
+                                  NoteCoverage, Export>;
+
+/// Whether it belongs on the journal's thread, which keeps such requests in order and never waits for others.
+inline bool is_for_journal(const StoreRequest& request) {
+  return std::holds_alternative<Recover>(request) || std::holds_alternative<Join>(request) ||
+         std::holds_alternative<Heartbeat>(request) || std::holds_alternative<Append>(request) ||
+         std::holds_alternative<NoteCoverage>(request);
+}
 
 /// A generation of the proof is about to begin, so the master starts a heartbeat.
 struct RenewLease {};
@@ -99,7 +135,8 @@ struct WindDown {
 using Action = std::variant<Send, StoreRequest, StopRequest, LogLine>;
 using Actions = std::vector<Action>;
 
-using Event = std::variant<Tick, Received, Recovering, Inventory, Recovered, Joined, FenceSeen, Published,
-                           Loaded, Filed, Appended, SeedsFound, RenewLease, WindDown, Error>;
+using Event =
+    std::variant<Tick, Received, Recovering, Inventory, Recovered, Joined, FenceSeen, Published, Loaded,
+                 Filed, Appended, SeedsFound, CoverageNoted, Exported, RenewLease, WindDown, Error>;
 
 }  // namespace mpid::campaign

@@ -26,7 +26,7 @@ struct CampaignSettings {
   std::vector<std::string> input_directories{};
   std::string failed_directory{};  ///< DIR unless -f is given.
   Seconds run_timeout{};
-  Seconds max_idle{};
+  Seconds max_idle{};  ///< May be infinite.
   Seconds lease_ttl{};
   std::optional<std::uint64_t> max_runs{};
   std::optional<std::uint64_t> max_corpus{};
@@ -37,11 +37,23 @@ struct CampaignSettings {
   std::uint64_t result_max_objects = 0;
   std::string extension{};  ///< Of the input file, without the dot.
   TransferLimits transfers{};
+  std::string coverage_target{};  ///< As typed. Empty for none.
+  Seconds solve_cap{};            ///< CPU time.
+  Seconds replay_timeout{};
+  std::string afl_sync{};  ///< Empty for none.
 
+  [[nodiscard]] bool guided() const { return !coverage_target.empty(); }
+  /// The target's command, with the coverage target as its program.
+  [[nodiscard]] std::vector<std::string> coverage_command() const {
+    std::vector<std::string> command = target;
+    command.at(0) = coverage_target;
+    return command;
+  }
   auto fields() {
     return std::tie(target, working_directory, input_directories, failed_directory, run_timeout, max_idle,
                     lease_ttl, max_runs, max_corpus, memory_limit, solver_map, input_max_bytes,
-                    result_max_bytes, result_max_objects, extension, transfers);
+                    result_max_bytes, result_max_objects, extension, transfers, coverage_target, solve_cap,
+                    replay_timeout, afl_sync);
   }
 };
 

@@ -1,12 +1,13 @@
 // Keeps a master's workers supplied: it reads inputs ahead, and hands each to the worker with least to do.
 //
-// Controls go first, then seeds, and then all other inputs. Each of the three has its own limits, so none
-// waits for room that another takes up.
+// Controls go first, and then one lane after another. Each has its own limits, so none waits for room that
+// another takes up.
 #pragma once
 
 #include <deque>
 #include <map>
 
+#include "campaign/guide.hpp"
 #include "campaign/shard.hpp"
 #include "campaign/vetting.hpp"
 
@@ -14,12 +15,12 @@ namespace mpid::campaign {
 
 class Dispatcher {
  public:
-  /// All three must outlive it.
-  Dispatcher(const MasterConfig& config, Shard& shard, Vetting& vetting);
+  /// All four must outlive it.
+  Dispatcher(const MasterConfig& config, Shard& shard, Vetting& vetting, Guide& guide);
 
   void dispatch(Instant now, Actions& out);
   /// Returns the inputs that could not be read.
-  std::vector<Digest> loaded(Loaded batch);
+  std::vector<Queued> loaded(Loaded batch);
   void granted(const GrantRuns& grant);
   /// A worker has answered for an input that is no control. Returns the input as it was queued.
   Queued answered(Rank worker, const Digest& input);
@@ -45,21 +46,31 @@ class Dispatcher {
     std::string content{};
   };
 
-  void hand_out(bool urgent, Actions& out);
+  struct Ready {
+    std::deque<Task> tasks;
+    std::size_t bytes = 0;
+  };
+
+  /// Leaves a worker idle for each of the `better` inputs that are on their way.
+  void hand_out(Lane lane, std::size_t better, Actions& out);
+  [[nodiscard]] Assign assignment(Task task, Rank worker);
   void order_controls(Instant now);
   void read_ahead(Actions& out);
-  [[nodiscard]] std::size_t ready() const { return ready_[0].size() + ready_[1].size(); }
+  [[nodiscard]] std::size_t ready_runs() const;
+  [[nodiscard]] std::size_t on_the_way(Lane lane) const;
+  [[nodiscard]] std::size_t idle_workers() const;
   [[nodiscard]] std::size_t backlog() const;
   [[nodiscard]] bool may_run() const { return !limited_ || permits_ > 0; }
 
+  const CampaignSettings& settings_;
   Shard& shard_;
   Vetting& vetting_;
+  Guide& guide_;
   std::map<Rank, std::vector<Queued>> assigned_;  ///< By worker.
   std::deque<Task> unread_controls_;
   std::deque<Task> loading_;
   std::vector<Task> ready_controls_;
-  std::array<std::deque<Task>, 2> ready_;  ///< By `urgent`.
-  std::array<std::size_t, 2> ready_bytes_{};
+  std::array<Ready, kLanes> ready_;
 
   bool limited_;
   std::uint64_t permits_ = 0;  ///< Under a limit: the runs that may be handed out without asking the root.

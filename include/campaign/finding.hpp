@@ -56,6 +56,7 @@ struct Symptom {
   std::uint64_t input_bytes = 0;
   bool timed_out = false;  ///< One of its launches did, as may the solving of an input that crashes.
 
+  [[nodiscard]] bool is_engine_crash() const { return kind == FindingKind::kEngineCrash; }
   auto fields() {
     return std::tie(kind, cause, signal, sanitizer_report, error_tail, input_bytes, timed_out);
   }
@@ -99,7 +100,7 @@ struct EngineSignals {
 /// What a run shows about the target on that worker.
 enum class TargetEvidence : std::uint8_t {
   kNone,   ///< It wrote nothing: the input may be a dead end, or the target broken.
-  kWrote,  ///< It wrote outputs, but then died, hung or was set aside.
+  kWrote,  ///< It wrote outputs, but then died, hung, or was capped or set aside.
   kWorks,  ///< It wrote outputs, and then ended well or was only slow to solve.
 };
 constexpr TargetEvidence last_of(TargetEvidence /*unused*/) { return TargetEvidence::kWorks; }
@@ -110,6 +111,9 @@ struct FinishedRun {
   std::uint32_t generated = 0;
   std::optional<Symptom> symptom{};
   std::uint64_t ticket = 0;  ///< Of the offers of its outputs.
+  bool capped = false;
+  Bits solved{};
+  Pass next_pass = kNoPass;
 
   [[nodiscard]] DoneRecord record() const {
     return {queued.input, symptom ? type_of(symptom->kind).journalled_as : RunEnd::kExited, generated};

@@ -7,6 +7,7 @@
 #include "campaign/coordinator.hpp"
 #include "campaign/courier.hpp"
 #include "campaign/dispatcher.hpp"
+#include "campaign/exporter.hpp"
 #include "campaign/lease.hpp"
 #include "campaign/peer_waits.hpp"
 #include "campaign/seed_schedule.hpp"
@@ -36,6 +37,8 @@ class Master {
   [[nodiscard]] bool expects(Rank from, const Message& message) const;
   void receive(Rank from, Message message, Instant now, Actions& out);
   void take_report(Rank worker, RunReport report, Instant now, Actions& out);
+  void take_replay(const Queued& input, RunReport report, Actions& out);
+  void take_published(const Published& batch, Actions& out);
   void take_back(Rank worker, const Returned& returned, Actions& out);
   void carry_out(Vetting::Ruling ruling, Actions& out);
   void take_hand_over(Rank from, HandOver part, Actions& out);
@@ -65,13 +68,15 @@ class Master {
   MasterConfig config_;
   Shard shard_{config_.self};
   Vetting vetting_{config_};
-  Dispatcher dispatcher_{config_, shard_, vetting_};
+  Guide guide_{config_};
+  Dispatcher dispatcher_{config_, shard_, vetting_, guide_};
   CommitTracker commits_{config_};
   Lease lease_{config_.settings.lease_ttl};
   PeerWaits waits_{config_};
   Courier courier_{config_.settings.transfers};
   SeedSchedule seeds_{config_.settings.max_idle};  ///< Only the root starts it.
   std::optional<CampaignCoordinator> coordinator_;
+  std::optional<Exporter> exporter_;  ///< On the root, with --afl-sync.
 
   Now now_;  // Of the last event.
   bool started_ = false;

@@ -10,6 +10,22 @@
 
 namespace mpid::campaign {
 
+/// A limit on solving.
+struct Cap {
+  Seconds cpu_time{};
+  bool awaits_output = false;  ///< The run goes on until it has written one, to show that the target works.
+
+  auto fields() { return std::tie(cpu_time, awaits_output); }
+};
+
+/// What others have learned under guidance.
+struct News {
+  Bits features{};
+  Bits solved{};  ///< Of the solver's map.
+
+  auto fields() { return std::tie(features, solved); }
+};
+
 /// Master to worker. A RunReport or a Returned answers it.
 struct Assign {
   Input input{};
@@ -18,7 +34,27 @@ struct Assign {
   bool brief = false;      ///< A control that may be cut short once it has written an output.
   bool was_crash = false;  ///< An earlier start has filed the input as a crash.
 
-  auto fields() { return std::tie(input, urgent, control, brief, was_crash); }
+  // Under guidance.
+  bool replay_only = false;
+  bool empty_map = false;
+  std::optional<Cap> cap{};
+  News news{};
+
+  auto fields() {
+    return std::tie(input, urgent, control, brief, was_crash, replay_only, empty_map, cap, news);
+  }
+};
+
+/// What the coverage target has done with one input.
+struct Replay {
+  enum class End : std::uint8_t { kExited, kDied, kSlow, kUnmeasured };
+  friend constexpr End last_of(End /*unused*/) { return End::kUnmeasured; }
+
+  End end = End::kUnmeasured;
+  Bits features{};  ///< Those that the worker has not met in an input that exited.
+  std::optional<Symptom> symptom{};
+
+  auto fields() { return std::tie(end, features, symptom); }
 };
 
 struct RunReport {
@@ -29,7 +65,16 @@ struct RunReport {
   std::optional<Symptom> symptom{};
   std::string reason{};  ///< What may be wrong with the target, unless the run shows that it works.
 
-  auto fields() { return std::tie(input, control, outputs, evidence, symptom, reason); }
+  // Under guidance.
+  bool capped = false;
+  Bits solved{};                  ///< What the run has added to the solver's map.
+  std::vector<Replay> replays{};  ///< One for each output, or one for an input that was only replayed.
+  bool coverage_varies = false;   ///< The worker has seen two inputs take different paths.
+
+  auto fields() {
+    return std::tie(input, control, outputs, evidence, symptom, reason, capped, solved, replays,
+                    coverage_varies);
+  }
 };
 
 /// The worker has not finished this input.
@@ -41,13 +86,39 @@ struct Returned {
   auto fields() { return std::tie(input, control, fault); }
 };
 
-/// A master to the owner of these inputs. Stored answers it, once every one of them is durable.
+/// What an input is worth.
+struct Appraisal {
+  Priority priority = Priority::kOrdinary;
+  Pass pass = kFirstPass;
+  bool needs_replay = false;
+  bool expendable = false;           ///< It adds no coverage, so it is stored only if the reserve has room.
+  bool imported = false;             ///< From AFL++.
+  std::optional<Symptom> symptom{};  ///< Of its replay.
+
+  auto fields() { return std::tie(priority, pass, needs_replay, expendable, imported, symptom); }
+};
+
+struct Candidate {
+  Input input{};
+  Appraisal appraisal{};
+
+  auto fields() { return std::tie(input, appraisal); }
+};
+
+inline std::size_t total_bytes(const std::vector<Candidate>& candidates) {
+  std::size_t bytes = 0;
+  for (const Candidate& each : candidates) bytes += each.input.content.size();
+  return bytes;
+}
+
+/// A master to the owner of these inputs. Stored answers it, once all that the owner takes are durable.
 struct Offer {
   std::uint64_t ticket = 0;
   std::optional<Digest> parent{};  ///< None for seeds.
-  std::vector<Input> inputs{};
+  std::vector<Candidate> candidates{};
+  std::string host{};  ///< Where they were replayed.
 
-  auto fields() { return std::tie(ticket, parent, inputs); }
+  auto fields() { return std::tie(ticket, parent, candidates, host); }
 };
 
 struct Stored {
@@ -149,6 +220,22 @@ struct MasterStatus {
   auto fields() { return std::tie(poll, idle_for, busy_periods, corpus, out_of_runs, target); }
 };
 
+/// A master to the root, and the root to every master. Its features are those of durable inputs.
+struct Share {
+  News news{};
+  bool solver_found =
+      false;  ///< An output has added an edge, rather than a seed or an input of an earlier start.
+
+  auto fields() { return std::tie(news, solver_found); }
+};
+
+/// Owner to root, for the export to AFL++: these inputs have become durable.
+struct NewInputs {
+  std::vector<Digest> hashes{};
+
+  auto fields() { return std::tie(hashes); }
+};
+
 // A Courier announces a large message, and its receiver then pulls one piece after another.
 
 struct Announce {
@@ -163,8 +250,8 @@ struct Piece {
   auto fields() { return std::tie(bytes); }
 };
 
-using Message =
-    std::variant<Assign, RunReport, Returned, Offer, Stored, Inventory, BeginCampaign, Controls, AskRuns,
-                 GrantRuns, Poll, MasterStatus, StillStoring, HandOver, Announce, Pull, Piece>;
+using Message = std::variant<Assign, RunReport, Returned, Offer, Stored, Inventory, BeginCampaign, Controls,
+                             AskRuns, GrantRuns, Poll, MasterStatus, StillStoring, HandOver, Announce, Pull,
+                             Piece, Share, NewInputs>;
 
 }  // namespace mpid::campaign

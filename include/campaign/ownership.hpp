@@ -33,6 +33,8 @@ class Ownership {
 
   [[nodiscard]] Rank owner(const Digest& hash) const;
   [[nodiscard]] bool is_master(Rank rank) const;
+  /// The number of masters.
+  [[nodiscard]] std::size_t size() const;
   /// In the order of their ranks. It builds the list, so only the root should ask.
   [[nodiscard]] std::vector<Rank> masters(std::uint32_t least_workers = 0) const;
 

@@ -4,48 +4,12 @@
 // one of the engine. If it died only with the solver, a third run shows whether that repeats.
 #pragma once
 
-#include <deque>
-
-#include "campaign/actions.hpp"
 #include "campaign/diagnosis.hpp"
-#include "campaign/outputs.hpp"
-#include "campaign/target.hpp"
+#include "campaign/worker_actions.hpp"
 
 namespace mpid::campaign {
 
-// Each action that has an answer gets it before any other event. An IoError may answer instead.
-
-/// Cleans the worker's folder and starts the target. Launched answers, and later a ProcessExit.
-struct LaunchTarget {
-  std::string_view input;
-  Solver solver = Solver::kWithMap;
-};
-struct Launched {};
-struct KillTarget {};
-/// An OutputListing answers.
-struct ListOutputs {};
-/// OutputsRead answers, with the content of each file. An IoError answers if the disk is full, since the
-/// target's files may then be truncated without any error.
-struct ReadOutputs {
-  RunOutputs outputs;
-};
-using OutputsRead = std::vector<Io<std::string>>;
-/// Removes the outputs and the solver's map.
-struct ResetSolver {};
-struct ClearControlMap {};
-
-/// The last action: a RunReport or a Returned for the master, or the reason why the job cannot go on.
-using RunResult = Result<Message>;
-
-using RunEvent = std::variant<Tick, WindDown, Launched, ProcessExit, OutputListing, OutputsRead, IoError>;
-using RunAction =
-    std::variant<LaunchTarget, KillTarget, ListOutputs, ReadOutputs, ResetSolver, ClearControlMap, RunResult>;
-using RunActions = std::vector<RunAction>;
-
 Error local_disk_error(const IoError& error);
-
-/// Puts an assignment in its place among those that wait at a worker.
-void enqueue(std::deque<Assign>& waiting, Assign assign);
 
 class Run {
  public:
@@ -55,10 +19,11 @@ class Run {
         input_(std::move(assign.input.content)),
         brief_(assign.brief),
         was_crash_(assign.was_crash),
+        cap_(assign.cap),
         report_{assign.input.hash, assign.control} {}
 
   [[nodiscard]] RunActions handle(RunEvent event, Now now);
-  [[nodiscard]] Instant next_tick() const { return std::min(deadline_, next_size_check_); }
+  [[nodiscard]] Instant next_tick() const { return std::min({deadline_, next_size_check_, next_cpu_check_}); }
 
  private:
   enum class Attempt : std::uint8_t { kFirst, kWithoutSolver, kRepeat };
@@ -72,7 +37,9 @@ class Run {
 
   void tick(Instant now, RunActions& out);
   void launch(Attempt attempt, RunActions& out);
+  [[nodiscard]] Solver solver_for(Attempt attempt) const;
   void kill(RunActions& out);
+  void check_cap(Seconds used, Instant now, RunActions& out);
   void watch(const std::vector<OutputEntry>& entries, Instant now, RunActions& out);
   void exited(ProcessExit exit, Instant now, RunActions& out);
   void judge_exit(RunActions& out);
@@ -90,10 +57,12 @@ class Run {
   std::string input_;
   bool brief_;
   bool was_crash_;
+  std::optional<Cap> cap_;
   RunReport report_;
   State state_ = State::kNew;
   Instant deadline_ = kNever;
   Instant next_size_check_ = kNever;
+  Instant next_cpu_check_ = kNever;
   bool cut_short_ = false;
   std::string set_aside_for_;
   TargetEnd first_end_;

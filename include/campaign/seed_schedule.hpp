@@ -22,7 +22,7 @@ class SeedSchedule {
   }
   void scanned(const SeedsFound& found, Instant now) {
     // A rescan that finds nothing is not work, or a large folder would keep the job from ever being idle.
-    pending_ = !found.complete && (pending_ || !found.seeds.empty());
+    pending_ = !found.complete && (pending_ || !found.empty());
     const Seconds pause = kPauseFactor * (now - scan_began_);
     scan_at_ = pending_ ? now : now + (found.complete ? std::max(pause, shortest_pause_) : pause);
   }

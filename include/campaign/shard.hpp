@@ -7,11 +7,19 @@
 #include <unordered_set>
 
 #include "campaign/actions.hpp"
+#include "campaign/policy.hpp"
 
 namespace mpid::campaign {
 
 /// How many Publish actions may be under way at once.
 inline constexpr std::size_t kParallelPublications = 4;
+
+/// An input on which the coverage target has died.
+struct ReplayDeath {
+  Queued queued;
+  Symptom symptom;
+  std::string host;
+};
 
 class Shard {
  public:
@@ -22,22 +30,29 @@ class Shard {
   /// Answers with Stored, now or when the last of the inputs is durable.
   void accept(Rank from, Offer offer, Actions& out);
   void publish(Actions& out);
-  void published(const Published& batch, Actions& out);
+  /// Returns those of the inputs that are to be filed.
+  std::vector<ReplayDeath> published(const Published& batch, Actions& out);
+  /// Queues an input for the run that follows its replay, if one does.
+  void replayed(Queued input, const Appraisal& appraisal);
 
   /// The tickets of the offers that wait for their Stored, by sender.
   [[nodiscard]] std::map<Rank, StillStoring> unanswered() const;
 
-  /// The oldest of the inputs that wait to run and are, or are not, urgent.
-  Queued take(bool urgent);
-  /// It need not be one of this shard's own.
-  void put_back(const Queued& input) { queues_[input.urgent].push_front(input); }
+  /// The oldest of the inputs that wait in that lane.
+  Queued take(Lane lane);
+  /// For these two it need not be one of this shard's own.
+  void add(const Queued& input) { queues_.at(lane_of(input)).push_back(input); }
+  void put_back(const Queued& input) { queues_.at(lane_of(input)).push_front(input); }
   /// For an input that was taken but cannot be read. It counts as new if it is offered again.
   void forget(const Digest& hash) { durable_.erase(hash); }
 
   [[nodiscard]] std::size_t size() const { return durable_.size(); }
   [[nodiscard]] std::size_t restored_done() const { return restored_done_; }
-  [[nodiscard]] std::size_t waiting(bool urgent) const { return queues_[urgent].size(); }
-  [[nodiscard]] std::size_t waiting() const { return waiting(true) + waiting(false); }
+  [[nodiscard]] std::size_t imported() const { return imported_; }
+  [[nodiscard]] std::size_t waiting(Lane lane) const { return queues_.at(lane).size(); }
+  [[nodiscard]] std::size_t waiting() const;
+  /// Those that will wait in that lane once they are durable.
+  [[nodiscard]] std::size_t arriving(Lane lane) const { return arriving_.at(lane); }
   /// Of the offers that wait for their Stored, bar this master's own.
   [[nodiscard]] std::size_t bytes_of_others() const { return bytes_of_others_; }
   [[nodiscard]] bool writing() const { return batches_ > 0; }
@@ -52,8 +67,10 @@ class Shard {
     std::size_t bytes = 0;
   };
   struct NotDurable {
-    std::optional<Digest> parent;
-    std::vector<std::list<PendingAck>::iterator> acks;
+    Queued queued;
+    bool imported = false;
+    std::optional<ReplayDeath> death{};
+    std::vector<std::list<PendingAck>::iterator> acks{};
   };
   struct DigestHash {
     std::size_t operator()(const Digest& hash) const noexcept;
@@ -62,8 +79,11 @@ class Shard {
   Rank self_;
   /// The only memory kept for each input: its entry in this set and, while it waits, one in a queue.
   std::unordered_set<Digest, DigestHash> durable_;
-  std::array<std::deque<Queued>, 2> queues_;  ///< By `urgent`.
+  std::array<std::deque<Queued>, kLanes> queues_;
+  std::array<std::size_t, kLanes> arriving_{};
+  Reserve reserve_;
   std::size_t restored_done_ = 0;
+  std::size_t imported_ = 0;
 
   std::list<PendingAck> pending_acks_;
   std::size_t bytes_of_others_ = 0;

@@ -10,6 +10,9 @@
 
 namespace mpid::campaign {
 
+/// The number in the name of a test case of AFL++.
+using TestCaseId = std::uint32_t;
+
 class Store {
  public:
   virtual ~Store() = default;
@@ -25,6 +28,7 @@ class Store {
   /// Returns the name of a journal of another version, if it meets one. `history` is then incomplete.
   virtual Io<std::optional<std::string>> read_history(History& history) = 0;
   virtual Io<Done> read_lineage(const std::function<void(const Descent&)>& visit) = 0;
+  virtual Io<std::optional<LastFind>> last_find() = 0;
   /// Makes the folder of a new start, whose fence is higher than all before it.
   virtual Io<Fence> acquire_fence() = 0;
   /// Removes the half-written files of earlier starts, and makes the buckets.
@@ -39,10 +43,19 @@ class Store {
   virtual Io<std::vector<Fence>> fences() = 0;
   /// Returns once the whole journal is durable. There may be no records.
   virtual Io<Done> append(const std::vector<DoneRecord>& records) = 0;
+  /// Returns once it is durable.
+  virtual Io<Done> append_solver_record(const SolverRecord& record) = 0;
   virtual Io<Published> publish(const Publish& batch) = 0;
   virtual Io<Loaded> load(const Load& batch) = 0;
   virtual Io<Done> file(const FileFindings& batch) = 0;
   virtual SeedsFound scan_seeds() = 0;
+  virtual Io<Done> note_coverage(std::uint64_t edges) = 0;
+
+  // For our queue under --afl-sync, on the root.
+
+  virtual Io<std::vector<TestCaseId>> exported_ids() = 0;
+  /// The file appears whole. Fails with EEXIST if the id is taken.
+  virtual Io<Done> export_as(TestCaseId id, std::string_view content) = 0;
 };
 
 /// What recovery needs to know of the job's settings.
@@ -70,11 +83,14 @@ class StoreClient {
 
  private:
   Io<FenceSeen> look_for_fences();
+  Io<Done> commit(const Append& batch);
+  Io<Exported> export_inputs(const Export& batch);
   Event event_for_failure(const IoError& error);
 
   RecoveryConfig config_;
   Store& store_;
   Fence fence_ = 0;
+  std::optional<TestCaseId> next_id_;
 };
 
 }  // namespace mpid::campaign

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/digest.hpp"
+#include "campaign/bit_set.hpp"
 
 namespace mpid::campaign {
 
@@ -33,14 +34,48 @@ inline std::size_t total_bytes(const std::vector<Input>& inputs) {
 enum class Bucket : std::uint8_t { kCorpus, kCrashes, kHangs, kSetAside };
 constexpr Bucket last_of(Bucket /*unused*/) { return Bucket::kSetAside; }
 
+/// The order of first runs. Without guidance an input is a new seed, or ordinary.
+enum class Priority : std::uint8_t { kSeed, kManyNewEdges, kSomeNewEdges, kNewEdge, kNewCount, kOrdinary };
+constexpr Priority last_of(Priority /*unused*/) { return Priority::kOrdinary; }
+
+/// Under guidance an input may run several times. Each pass after the first has an empty solver map.
+using Pass = std::uint8_t;
+inline constexpr Pass kFirstPass = 0;
+inline constexpr Pass kLastPass = 6;
+inline constexpr Pass kNoPass = UINT8_MAX;
+
 /// An input that waits to run.
 struct Queued {
   Digest input{};
   std::optional<Digest> parent{};
-  Bucket filed_in = Bucket::kCorpus;  ///< Where an earlier run under narrower limits has put a copy.
-  bool urgent = false;                ///< It is a new seed, and runs next.
+  Bucket filed_in = Bucket::kCorpus;  ///< Where a run of an earlier start has put a copy.
+  Priority priority = Priority::kOrdinary;
+  Pass pass = kFirstPass;       ///< kNoPass if it is done, and waits only for its replay.
+  bool needs_replay = false;    ///< Its coverage is not known yet.
+  bool replay_crashed = false;  ///< It is filed as a crash of the coverage target.
 
-  auto fields() { return std::tie(input, parent, filed_in, urgent); }
+  auto fields() { return std::tie(input, parent, filed_in, priority, pass, needs_replay, replay_crashed); }
+};
+
+/// Says that an input is to run again.
+struct Retry {
+  Digest input{};
+  Pass pass = kLastPass;
+  bool capped = false;  ///< The run before it was.
+
+  bool operator==(const Retry&) const = default;
+  auto fields() { return std::tie(input, pass, capped); }
+};
+
+/// What some runs leave for a later start, beyond their journal records. The two parts are stored as one: the
+/// map hides the branch at which a capped run was killed, and only the retry gets past it.
+struct SolverRecord {
+  std::vector<Retry> retries{};
+  Bits solved{};  ///< What the runs have added to the solver's map.
+
+  [[nodiscard]] bool empty() const { return retries.empty() && solved.empty(); }
+  bool operator==(const SolverRecord&) const = default;
+  auto fields() { return std::tie(retries, solved); }
 };
 
 /// Says which input's run first yielded an input.

@@ -47,6 +47,7 @@ class Vetting {
   [[nodiscard]] bool takes_inputs(Rank worker) const;
   /// For a planned stop: warns of the findings that are still held.
   void report_held_findings(Actions& out) const;
+  [[nodiscard]] bool knows_an_output() const { return !controls_.empty() || health_.writes_on; }
   /// No control is under way or still to be run.
   [[nodiscard]] bool settled() const;
   [[nodiscard]] std::size_t retired_workers() const { return retired_; }
@@ -56,11 +57,10 @@ class Vetting {
   [[nodiscard]] bool differs_from(const TargetHealth& reported) const;
 
  private:
-  struct Worker {
+  struct Standing {
     std::vector<FinishedRun> held;
     std::size_t held_findings = 0;
     std::size_t held_writers = 0;
-    bool holds_engine_crash = false;
     Instant control_at = kNever;
     std::optional<Digest> control;
     bool control_is_candidate = false;
@@ -68,19 +68,22 @@ class Vetting {
     std::vector<Digest> failed_controls;
     bool retired = false;
     bool stopping = false;
+
+    /// The engine of a run that is set aside may have crashed too.
+    [[nodiscard]] bool may_hold_engine_crash() const;
   };
 
   /// Returns whether the run shows that the target works.
   bool weigh(const RunReport& report);
-  [[nodiscard]] bool excuses(const Worker& worker, const RunReport& control) const;
-  Ruling vouch(Worker& worker);
+  [[nodiscard]] bool excuses(const Standing& worker, const RunReport& control) const;
+  Ruling vouch(Standing& worker);
   void remember(const Digest& control);
   [[nodiscard]] bool holds_unproven_runs() const;
-  [[nodiscard]] static bool full(const Worker& worker);
-  static std::vector<FinishedRun> release(Worker& worker);
+  [[nodiscard]] static bool full(const Standing& worker);
+  static std::vector<FinishedRun> release(Standing& worker);
 
   const MasterConfig& config_;
-  std::map<Rank, Worker> workers_;
+  std::map<Rank, Standing> workers_;
   std::size_t retired_ = 0;
   std::deque<Digest> controls_;  ///< The newest first.
   std::deque<Digest> candidates_;

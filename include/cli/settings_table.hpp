@@ -54,7 +54,10 @@ const std::vector<SettingGroup>& settings_table();
 /// The rows that other code must know by name.
 inline constexpr std::string_view kDirectoryFlag = "--output-dir";
 inline constexpr std::string_view kLocksFlag = "--locks";
+inline constexpr std::string_view kMaxIdleFlag = "--max-idle";
 inline constexpr std::string_view kMetricsFlag = "--metrics";
+inline constexpr std::string_view kReplayTimeoutFlag = "--replay-timeout";
 inline constexpr std::string_view kScratchFlag = "--scratch";
+inline constexpr std::string_view kSolveCapFlag = "--solve-cap";
 
 }  // namespace mpid

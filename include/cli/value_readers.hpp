@@ -24,6 +24,8 @@ ValueReader size(std::uint64_t least, std::uint64_t most, const Setter<std::uint
 ValueReader on_off(const Setter<bool>& set);
 /// Stores the path as an absolute one, without touching its file system, which may hang.
 ValueReader path(const Setter<std::string>& set);
+/// Stores it as typed, since a name without a slash is looked for on PATH.
+ValueReader program(const Setter<std::string>& set);
 
 ValueReader lock_kinds();
 ValueReader requirements();

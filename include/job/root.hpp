@@ -19,7 +19,7 @@ class Root {
   /// none or the stop has turned into a failure.
   std::optional<Message> request_stop(StopRequest request, Now now, ProofActions& out);
   /// `all` is the sum of all StopAcks.
-  void write_verdict(const StopAck& all, Instant now, RankActions& out);
+  void write_verdict(const StopAck& all, Now now, RankActions& out);
 
   ProofCoordinator& coordinator() { return coordinator_; }
   /// Null unless the job is the daemon of a guard.

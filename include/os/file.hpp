@@ -79,6 +79,8 @@ Io<Done> remove_flat_folder(const Descriptor& parent, const std::string& name);
 Io<Done> write_at(const Descriptor& file, std::string_view bytes, off_t offset);
 /// Writes at the file's position, which also suits pipes and O_APPEND.
 Io<Done> write_all(int descriptor, std::string_view name, std::string_view bytes);
+/// Fails if the name is taken. It does not sync.
+Io<Done> write_new_file(const Descriptor& folder, const std::string& name, std::string_view content);
 /// Reads until the end of the file, or `limit` bytes.
 Io<std::string> read_at(const Descriptor& file, off_t offset, std::size_t limit);
 Io<std::string> read_file(const std::string& path);

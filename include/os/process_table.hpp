@@ -15,6 +15,9 @@ ProcessFacts own_process();
 /// As in ProcessId. 0 if it is unknown.
 std::uint64_t start_of_parent();
 
+/// The CPU time of all live descendants of a process, and of the children that those have reaped.
+Seconds cpu_time_below(int process);
+
 /// Does nothing if that very process is gone.
 void signal_process(const ProcessId& process, int number);
 

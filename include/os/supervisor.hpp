@@ -13,6 +13,7 @@
 #include "base/result.hpp"
 #include "base/time.hpp"
 #include "os/helper_process.hpp"
+#include "os/process_table.hpp"
 
 namespace mpid {
 
@@ -32,8 +33,9 @@ class Supervisor {
   Supervisor(const Supervisor&) = delete;
   Supervisor& operator=(const Supervisor&) = delete;
 
-  /// Each launch yields one ProcessExit, which `wait` must return before the next launch.
-  void launch(const Launch& launch) const;
+  /// Each launch yields one ProcessExit, which `wait` must return before the next launch. `given` has one of
+  /// the caller's descriptors for each of `launch.descriptors`.
+  void launch(const Launch& launch, const std::vector<int>& given = {}) const;
   /// Sends the stop signal, and SIGKILL after the grace time. Orphans get the same as they turn up.
   void stop() const;
   /// Passes a signal to the child alone.
@@ -41,6 +43,8 @@ class Supervisor {
 
   /// How the child ended, once it and all its descendants are gone. None if that takes longer than `timeout`.
   [[nodiscard]] std::optional<ProcessExit> wait(Seconds timeout) const;
+  /// What the running tree has used so far.
+  [[nodiscard]] Seconds cpu_time() const { return cpu_time_below(keeper_.pid); }
   /// Readable when `wait` would return a ProcessExit.
   [[nodiscard]] int descriptor() const { return keeper_.socket.get(); }
 

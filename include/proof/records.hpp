@@ -124,6 +124,14 @@ struct CampaignSummary {
   }
 };
 
+/// Goes before each progress record, and the verdict, of a campaign with a coverage target or with AFL++.
+struct GuidanceProgress {
+  Seconds uptime{};
+  WorkCounts work{};
+
+  [[nodiscard]] bool has_news() const { return work.coverage || work.exported; }
+};
+
 struct MasterSummary {
   Rank rank = kRoot;
   std::string host{};
@@ -178,6 +186,6 @@ struct GuardNews {
 };
 
 using Record = std::variant<RenewalMetrics, Qualification, Progress, Verdict, GuaranteeResults, AuditStep,
-                            FolderAudit, GuardNews, CampaignSummary>;
+                            FolderAudit, GuardNews, CampaignSummary, GuidanceProgress>;
 
 }  // namespace mpid

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "campaign/finding.hpp"
+#include "report/coverage_plot.hpp"
 
 namespace mpid {
 
@@ -10,9 +11,10 @@ struct CampaignState {
   std::uint64_t starts = 0;
   WorkCounts counts{};
   std::vector<campaign::Finding> findings{};
+  std::vector<CoveragePoint> coverage{};  ///< One for each find, in seconds since 1970.
 };
 
-std::string campaign_text(const CampaignState& state, bool colour);
+std::string campaign_text(const CampaignState& state, Seconds now, bool colour);
 std::string campaign_json(const CampaignState& state);
 
 }  // namespace mpid

@@ -12,6 +12,7 @@
 #include "base/time.hpp"
 #include "proof/applications.hpp"
 #include "proof/records.hpp"
+#include "report/coverage_plot.hpp"
 #include "report/hints.hpp"
 
 namespace mpid {
@@ -21,6 +22,7 @@ inline constexpr std::string_view kQualificationSchema = "symcc-qualification-v1
 inline constexpr std::string_view kGuaranteesSchema = "symcc-guarantees-v1";
 inline constexpr std::string_view kProgressSchema = "symcc-progress-v1";
 inline constexpr std::string_view kCampaignSchema = "symcc-campaign-v1";
+inline constexpr std::string_view kGuidanceSchema = "symcc-guidance-v1";
 inline constexpr std::string_view kVerdictSchema = "symcc-verdict-v1";
 
 /// The fields of `work`.
@@ -71,6 +73,7 @@ struct ReportMemory {
   HintContext hints{};
   std::optional<WallTime> last_proved_at{};
   WorkRates rates{};
+  std::vector<CoveragePoint> coverage{};  ///< By uptime, at each change.
 };
 
 std::string record_json(const Record& record, const ReportContext& context, const ReportMemory& memory,

@@ -32,7 +32,7 @@ class RecordStream {
   std::string partial_;
   bool overlong_ = false;
   std::deque<DeferredRecord> queue_;
-  std::array<std::size_t, 4> deferred_of_kind_{};
+  std::array<std::size_t, 5> deferred_of_kind_{};
   RecordReader reader_;
 };
 

@@ -45,6 +45,7 @@ class Reporter {
   void describe(const GuaranteeResults& results, WallTime now, Rendered& rendered);
   void describe(const AuditStep& step, WallTime now, Rendered& rendered) const;
   void describe(const FolderAudit& audit, WallTime now, Rendered& rendered);
+  void describe(const GuidanceProgress& progress, WallTime now, Rendered& rendered);
   static void describe(const CampaignSummary& summary, WallTime now, Rendered& rendered);
   static void describe(const GuardNews& /*news*/, WallTime /*now*/, Rendered& /*rendered*/) {}
   [[nodiscard]] std::string closing_text(const Verdict& verdict, WallTime now) const;

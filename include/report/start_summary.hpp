@@ -37,6 +37,20 @@ struct RecordedEnding {
   std::string stop_reason{};
 };
 
+struct RecordedCoverage {
+  std::uint64_t edges = 0;
+  std::uint64_t features = 0;
+  std::optional<Seconds> last_find_at{};
+  std::vector<std::uint64_t> edges_over_time{};
+  Seconds uptime{};
+  std::uint64_t capped_runs = 0;
+};
+
+struct RecordedSync {
+  std::uint64_t imported = 0;
+  std::uint64_t exported = 0;
+};
+
 /// One start of a job. Its times are seconds since 1970, by the clock of rank 0.
 struct StartSummary {
   static constexpr std::size_t kProofTimesKept = 40;
@@ -58,6 +72,8 @@ struct StartSummary {
   std::optional<RecordedRenewals> renewals{};
   std::optional<WorkCounts> work{};
   double runs_per_second = 0;
+  std::optional<RecordedCoverage> coverage{};
+  std::optional<RecordedSync> afl_sync{};
   std::optional<RecordedError> cause{};
   std::optional<RecordedEnding> ending{};
   std::string unknown_schema{};  ///< Set by a record of a later release. The summary may then be wrong.

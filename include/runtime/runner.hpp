@@ -1,13 +1,13 @@
-// A worker's second thread: the loop that joins each campaign::Run to the workspace and to the target's
-// process.
+// A worker's second thread: the loop that joins campaign::Worker to the workspace and to the processes of
+// both targets.
 #pragma once
 
 #include <atomic>
 
+#include "campaign/worker.hpp"
 #include "os/blocking_worker.hpp"
-#include "os/supervisor.hpp"
+#include "runtime/coverage_target.hpp"
 #include "runtime/inbox.hpp"
-#include "store/workspace.hpp"
 
 namespace mpid {
 
@@ -23,6 +23,8 @@ class Runner {
   // These run on the thread.
   Result<Done> open();
   campaign::RunResult run(campaign::Assign assign);
+  /// Returns the answer, if the action has one.
+  std::optional<campaign::RunEvent> perform(campaign::RunAction& action);
   campaign::RunEvent wait(Instant until);
   campaign::RunEvent launch(const campaign::LaunchTarget& action);
   void fail(Error error);
@@ -33,9 +35,11 @@ class Runner {
   std::vector<std::string> environment_ = campaign::with_sanitizer_defaults(environment_without_mpi());
   std::mutex mutex_;
   std::deque<campaign::Assign> waiting_;
+  campaign::Worker core_{settings_};
   std::optional<Workspace> workspace_;
   std::unique_ptr<Supervisor> supervisor_;
   bool target_running_ = false;
+  std::optional<CoverageTarget> coverage_target_;
   BlockingWorker worker_;
 };
 

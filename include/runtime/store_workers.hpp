@@ -23,7 +23,7 @@ class StoreWorkers {
 
  private:
   /// A heartbeat never waits behind a publication, nor a worker's next input behind a scan.
-  enum : std::uint8_t { kJournal, kLoading, kSeeds, kFindings, kFirstPublishing };
+  enum : std::uint8_t { kJournal, kLoading, kSeeds, kFindings, kExports, kFirstPublishing };
 
   [[nodiscard]] std::size_t worker_for(const campaign::StoreRequest& request) const;
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "job/settings.hpp"
+#include "store/afl_queue.hpp"
 #include "store/corpus.hpp"
 #include "store/journal.hpp"
 #include "store/seeds.hpp"
@@ -23,6 +24,7 @@ class FolderStore final : public campaign::Store {
   Io<Done> read_lineage(const std::function<void(const campaign::Descent&)>& visit) override {
     return mpid::read_lineage(*state_, visit);
   }
+  Io<std::optional<campaign::LastFind>> last_find() override;
   Io<campaign::Fence> acquire_fence() override { return state_->acquire_fence(); }
   Io<Done> prepare_start(campaign::Fence fence) override;
   Io<Done> list_corpus(const std::function<void(const Digest&)>& visit) override;
@@ -32,12 +34,23 @@ class FolderStore final : public campaign::Store {
   Io<Done> append(const std::vector<campaign::DoneRecord>& records) override {
     return journal_.append(records);
   }
+  Io<Done> append_solver_record(const campaign::SolverRecord& record) override {
+    return journal_.append(record);
+  }
   Io<campaign::Published> publish(const campaign::Publish& batch) override;
   Io<campaign::Loaded> load(const campaign::Load& batch) override;
   Io<Done> file(const campaign::FileFindings& batch) override;
   campaign::SeedsFound scan_seeds() override { return seeds_.scan(); }
+  Io<Done> note_coverage(std::uint64_t edges) override;
+
+  Io<std::vector<campaign::TestCaseId>> exported_ids() override { return afl_queue_->ids(); }
+  Io<Done> export_as(campaign::TestCaseId id, std::string_view content) override {
+    return afl_queue_->add(id, content);
+  }
 
  private:
+  Io<Done> copy_to_buckets(const std::vector<campaign::Finding>& findings);
+
   const Settings& settings_;
   Rank master_;
   Descriptor directory_;
@@ -45,6 +58,7 @@ class FolderStore final : public campaign::Store {
   std::optional<Corpus> corpus_;
   Journal journal_;
   SeedScanner seeds_;
+  std::optional<AflQueue> afl_queue_;
 };
 
 }  // namespace mpid

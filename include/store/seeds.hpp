@@ -1,4 +1,4 @@
-// The seed folders, scanned again and again for files that are new or have changed.
+// The seed folders and the queues of AFL++, scanned again and again for files that are new or have changed.
 #pragma once
 
 #include <filesystem>
@@ -11,7 +11,8 @@ namespace mpid {
 
 class SeedScanner {
  public:
-  SeedScanner(std::vector<std::string> folders, std::string output_directory, std::uint64_t max_bytes);
+  SeedScanner(std::vector<std::string> folders, std::string output_directory, std::uint64_t max_bytes,
+              std::string afl_sync = {});
 
   /// Fails if one of the folders themselves cannot be used.
   Result<Done> check_folders() const;
@@ -20,13 +21,21 @@ class SeedScanner {
   campaign::SeedsFound scan();
 
  private:
+  enum class Holds : std::uint8_t {
+    kSeeds,
+    kFuzzersSeeds,  ///< A fuzzer's test cases among other files, under -i.
+    kPeers,         ///< It is the folder of --afl-sync.
+    kPeersTestCases,
+  };
   struct OpenFolder {
     std::filesystem::directory_iterator next;
-    bool of_fuzzer = false;  ///< It has a fuzzer's test cases, among other files.
+    Holds holds = Holds::kSeeds;
   };
 
+  void visit(const std::filesystem::directory_entry& entry, Holds holds, campaign::SeedsFound& found);
   void enter(const std::filesystem::path& folder, campaign::SeedsFound& found);
-  void take(const std::string& path, campaign::SeedsFound& found);
+  void open(const std::filesystem::path& folder, Holds holds, campaign::SeedsFound& found);
+  std::optional<campaign::Input> read_if_new(const std::string& path, campaign::SeedsFound& found);
   [[nodiscard]] bool is_ours(const std::filesystem::path& folder) const;
   /// Returns whether `fingerprint` is new.
   bool mark_seen(const std::string& fingerprint);
@@ -34,6 +43,7 @@ class SeedScanner {
   std::vector<std::string> folders_;
   std::string output_directory_;
   std::uint64_t max_bytes_;
+  std::string afl_sync_;
   std::vector<OpenFolder> open_folders_;
   std::unordered_set<std::uint64_t> seen_;
 };

@@ -1,7 +1,7 @@
 // A worker's private folder on local disk: the input, the solver's map, and the outputs of the current run.
 #pragma once
 
-#include "campaign/run.hpp"
+#include "campaign/worker_actions.hpp"
 #include "os/file.hpp"
 
 namespace mpid {
@@ -20,6 +20,11 @@ class Workspace {
   [[nodiscard]] Io<campaign::OutputsRead> read_outputs(const campaign::RunOutputs& outputs) const;
   void reset_solver() const;
   void clear_control_map() const;
+  /// A map that cannot be written is an empty one to the solver, and a full disk shows in `read_outputs`.
+  void write_solver_map(const campaign::Bits& bits) const;
+  [[nodiscard]] campaign::Bits read_solver_map() const;
+  /// Leaves nothing but the input.
+  [[nodiscard]] Io<Done> prepare_replay(std::string_view input) const;
 
   [[nodiscard]] const std::string& path() const { return folder_.name(); }
   [[nodiscard]] campaign::RunPaths run_paths() const;
@@ -31,6 +36,7 @@ class Workspace {
   [[nodiscard]] std::string outputs_name() const { return "outputs-" + std::to_string(runs_); }
   [[nodiscard]] Io<Done> check_space(bool by_writing) const;
   void remove_outputs() const;
+  [[nodiscard]] Io<Done> remove_all_but_maps() const;
 
   Descriptor folder_;
   std::string input_name_;

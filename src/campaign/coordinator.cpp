@@ -28,7 +28,7 @@ void CampaignCoordinator::distribute(const Inventory& inventory, Instant now, Ac
   for (const Queued& each : inventory.queued)
     parts[config_.ownership.owner(each.input)].queued.push_back(each);
   for (auto& [owner, part] : parts) out.emplace_back(Send{owner, std::move(part)});
-  queued_ += inventory.queued.size();
+  queued_ += inventory.queued.size() - std::ranges::count(inventory.queued, kNoPass, &Queued::pass);
   listed_ += inventory.done.size() + inventory.queued.size();
   report({"inputs listed", listed_}, now, out);
 }
@@ -133,9 +133,10 @@ void CampaignCoordinator::advance(Instant now, Actions& out) {
 }
 
 /// How long to wait for new seeds: not at all if there were none, no runs are left, or the target may be
-/// wrong.
+/// wrong. AFL++ may still be starting, so its first test cases are worth waiting for.
 Seconds CampaignCoordinator::idle_time() const {
-  return corpus_ > 0 && runs_left_ != 0U && unproven_.empty() ? config_.settings.max_idle : Seconds{};
+  const bool expects_seeds = corpus_ > 0 || !config_.settings.afl_sync.empty();
+  return expects_seeds && runs_left_ != 0U && unproven_.empty() ? config_.settings.max_idle : Seconds{};
 }
 
 StopRequest CampaignCoordinator::stop_request() const {
@@ -152,7 +153,9 @@ StopRequest CampaignCoordinator::stop_request() const {
     return StopRequest::after(
         {.stage = Stage::kStartup,
          .category = Category::kUsage,
-         .detail = "no seeds: the folder given with -i has no readable file within the size limit"});
+         .detail = config_.settings.afl_sync.empty()
+                       ? "no seeds: the folder given with -i has no readable file within the size limit"
+                       : "no seeds: none came from -i or from a queue under --afl-sync within --max-idle"});
   }
   return StopRequest{runs_left_ == 0U ? StopReason::kLimit : StopReason::kIdle};
 }

@@ -20,7 +20,7 @@ std::optional<std::size_t> load_of(const Message& message) {
                         [](const Assign& assign) -> Load { return assign.input.content.size(); },
                         [](const RunReport& report) -> Load { return total_bytes(report.outputs); },
                         [](const Returned&) -> Load { return 0; },
-                        [](const Offer& offer) -> Load { return total_bytes(offer.inputs); },
+                        [](const Offer& offer) -> Load { return total_bytes(offer.candidates); },
                         [](const auto&) -> Load { return std::nullopt; },
                     },
                     message);

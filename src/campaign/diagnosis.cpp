@@ -165,9 +165,7 @@ bool blames_memory(const TargetEnd& end, const CampaignSettings& settings) {
 std::string cause_of_silence(const TargetEnd& end, const CampaignSettings& settings) {
   const int status = status_of(end);
   if (end.timed_out) return "the target ran out of time; raise -t, or check that it reads its input";
-  const std::string ending = end.signal() != 0
-                                 ? fmt::format("the target died of {}", signal_text(end.signal()))
-                                 : fmt::format("the target exited {}", status);
+  const std::string ending = "the target " + end.ending_text();
   if (end.died() && printed(end, {": runtime error: "}))
     return ending + " at a report of UBSan; mend that, or set UBSAN_OPTIONS=halt_on_error=0";
   if (blames_memory(end, settings)) {
@@ -206,6 +204,8 @@ bool TargetEnd::died() const {
                                    ": ILL", ": ABRT", ": stack-overflow"});
 }
 
+bool TargetEnd::began_sanitizer_report() const { return !sanitizer_report(exit.error_tail).empty(); }
+
 bool TargetEnd::may_be_ended_from_outside() const {
   const int number = exit.kind == Kind::kSignalled ? exit.code : status_of(*this) - kShellSignalBase;
   return exit.interrupted || (!exit.stopped && (number == SIGTERM || number == SIGINT || number == SIGKILL));
@@ -226,13 +226,20 @@ bool TargetEnd::cramped(const CampaignSettings& settings) const {
          (2 * exit.peak_memory + kNotResident > *settings.memory_limit || ran_out_of_memory(*this));
 }
 
-std::string explain_no_output(const TargetEnd& end, const CampaignSettings& settings) {
+std::string TargetEnd::ending_text() const {
+  return signal() != 0 ? "died of " + signal_text(signal()) : fmt::format("exited {}", status_of(*this));
+}
+
+std::string last_words(const ProcessExit& exit) {
   constexpr std::size_t kQuotedBytes = 250;
-  const std::string_view words = tail_of(end.exit.error_tail, kQuotedBytes);
+  const std::string_view words = tail_of(exit.error_tail, kQuotedBytes);
+  return words.empty() ? "Its standard error was empty" : "Its standard error ended: " + one_line(words);
+}
+
+std::string explain_no_output(const TargetEnd& end, const CampaignSettings& settings) {
   std::string cause = cause_of_silence(end, settings);
   if (end.cramped(settings) && !blames_memory(end, settings)) cause += ", or raise --memory-limit";
-  if (words.empty()) return cause + ". Its standard error was empty";
-  return fmt::format("{}. Its standard error ended: {}", cause, one_line(words));
+  return fmt::format("{}. {}", cause, last_words(end.exit));
 }
 
 Symptom symptom_of(FindingKind kind, const TargetEnd& end, std::string_view input,

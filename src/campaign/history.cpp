@@ -9,11 +9,29 @@ void History::note_progress() {
   if (entries_++ % kEntriesPerReport == 0) progress_(counts_.runs);
 }
 
-void History::add(Finding finding) {
+void History::begin_start() {
+  recorded_.clear();
+  for (auto& [input, retry] : retries_) retry.records_to_come = 0;
+}
+
+void History::add(Finding finding) { keep(std::move(finding), recorded_); }
+
+void History::add_of_replay(Finding finding) { keep(std::move(finding), of_replays_); }
+
+void History::keep(Finding finding, std::map<Digest, Finding>& findings) {
   std::string().swap(finding.symptom.error_tail);
   std::string().swap(finding.symptom.sanitizer_report);
   const Digest input = finding.input;
-  recorded_.insert_or_assign(input, std::move(finding));
+  findings.insert_or_assign(input, std::move(finding));
+  note_progress();
+}
+
+void History::add(const SolverRecord& record) {
+  solved_.add(record.solved);
+  for (const Retry& retry : record.retries) {
+    OwedRetry& owed = retries_[retry.input];
+    owed = {std::max(owed.pass, retry.pass), owed.capped || retry.capped, owed.records_to_come + 1};
+  }
   note_progress();
 }
 
@@ -23,10 +41,15 @@ void History::add(const DoneRecord& record) {
   counts_.generated += record.generated;
   note_progress();
 
+  const auto owed = retries_.find(record.input);
+  const bool settles = owed != retries_.end() && owed->second.records_to_come-- == 0;
+  const bool may_be_capped = owed != retries_.end() && !settles && owed->second.capped;
+  if (settles) retries_.erase(owed);
+
   findings_.erase(record.input);
   if (auto recorded = recorded_.extract(record.input)) {
     const Symptom& symptom = recorded.mapped().symptom;
-    if (symptom.kind == FindingKind::kEngineCrash) engine_signals_.add(symptom.signal);
+    if (symptom.is_engine_crash()) engine_signals_.add(symptom.signal);
     findings_.insert(std::move(recorded));
   } else if (record.end != RunEnd::kExited) {
     const FindingKind kind = std::ranges::find(kFindingTypes, record.end, &FindingType::journalled_as)->kind;
@@ -37,9 +60,34 @@ void History::add(const DoneRecord& record) {
 
   if (record.generated == 0) return;
   writes_on_ = record.input;
-  if (record.end != RunEnd::kExited) return;
+  if (record.end != RunEnd::kExited || may_be_capped) return;
+  std::erase(controls_, record.input);
   if (controls_.size() == kControlsTried) controls_.erase(controls_.begin());
   controls_.push_back(record.input);
+}
+
+Pass History::next_pass(const Digest& input) const {
+  const auto owed = retries_.find(input);
+  return owed == retries_.end() ? kNoPass : owed->second.pass;
+}
+
+Bucket History::filed_in(const Digest& input) const {
+  const auto found = findings_.find(input);
+  return found == findings_.end() ? Bucket::kCorpus : bucket_for(found->second.symptom.kind);
+}
+
+bool History::replay_crashed(const Digest& input) const {
+  const auto found = of_replays_.find(input);
+  return found != of_replays_.end() && found->second.symptom.kind == FindingKind::kCrash;
+}
+
+std::vector<const Finding*> History::findings() const {
+  std::vector<const Finding*> all;
+  for (const auto& [input, finding] : of_replays_) all.push_back(&finding);
+  for (const auto& [input, finding] : findings_) {
+    if (finding.symptom.kind != FindingKind::kCrash || !replay_crashed(input)) all.push_back(&finding);
+  }
+  return all;
 }
 
 std::map<Digest, Finding> History::take_outdated(const CampaignSettings& now) {
@@ -53,7 +101,7 @@ std::map<Digest, Finding> History::take_outdated(const CampaignSettings& now) {
 
 WorkCounts History::counts() const {
   WorkCounts counts = counts_;
-  for (const auto& [input, finding] : findings_) ++(counts.*type_of(finding.symptom.kind).count);
+  for (const Finding* finding : findings()) ++(counts.*type_of(finding->symptom.kind).count);
   return counts;
 }
 

@@ -32,6 +32,7 @@ bool sends_to(Rank rank, const Actions& actions) {
 
 Master::Master(MasterConfig config) : config_(std::move(config)) {
   if (config_.self == kRoot) coordinator_.emplace(config_);
+  if (config_.self == kRoot && !config_.settings.afl_sync.empty()) exporter_.emplace();
 }
 
 Actions Master::handle(Event event, Now now) {
@@ -72,10 +73,14 @@ void Master::apply(Event event, Instant now, Actions& out) {
           },
           [&](Received& received) { receive(received.from, std::move(received.message), now, out); },
           [&](Recovering& progress) { coordinator_->report(progress, now, out); },
-          [&](Inventory& inventory) { coordinator_->distribute(inventory, now, out); },
+          [&](Inventory& inventory) {
+            if (exporter_) exporter_->add(inventory);
+            coordinator_->distribute(inventory, now, out);
+          },
           [&](Recovered& recovered) {
             base_counts_ = recovered.history;
             seeds_.start(now);
+            guide_.restore(recovered, now_, out);
             coordinator_->begin(recovered, out);
           },
           [&](Joined) { begin_heartbeat(out); },
@@ -90,11 +95,13 @@ void Master::apply(Event event, Instant now, Actions& out) {
                                   seen.highest, *fence_)},
                  out);
           },
-          [&](Published& batch) { shard_.published(batch, out); },
+          [&](Published& batch) { take_published(batch, out); },
           [&](Loaded& batch) { take_loaded(std::move(batch), out); },
           [&](Filed) { commits_.filed(); },
           [&](Appended) { commits_.appended(); },
           [&](SeedsFound& found) { take_seeds(std::move(found), now, out); },
+          [&](CoverageNoted) { guide_.noted(); },
+          [&](Exported& batch) { exporter_->exported(batch, out); },
           [&](RenewLease) {
             if (coordinator_) coordinator_->cancel_vote(now);
             if (lease_.granted() && !lease_.heartbeat_pending()) begin_heartbeat(out);
@@ -111,7 +118,7 @@ void Master::apply(Event event, Instant now, Actions& out) {
 
 bool Master::expects(Rank from, const Message& message) const {
   const Ownership& ownership = config_.ownership;
-  const auto own = [&](const Input& input) { return ownership.owner(input.hash) == config_.self; };
+  const auto own = [&](const Candidate& each) { return ownership.owner(each.input.hash) == config_.self; };
   const auto asked_for = [&](const Digest& input, bool control) {
     return control ? vetting_.control_under_way(from, input) : dispatcher_.assigned(from, input);
   };
@@ -121,7 +128,7 @@ bool Master::expects(Rank from, const Message& message) const {
           [&](const RunReport& report) { return asked_for(report.input, report.control); },
           [&](const Returned& returned) { return asked_for(returned.input, returned.control); },
           [&](const Offer& offer) {
-            return ownership.is_master(from) && std::ranges::all_of(offer.inputs, own);
+            return ownership.is_master(from) && std::ranges::all_of(offer.candidates, own);
           },
           [&](const Stored& stored) { return waits_.awaits_stored(from, stored.ticket); },
           [&](const StillStoring&) { return ownership.is_master(from); },
@@ -137,6 +144,10 @@ bool Master::expects(Rank from, const Message& message) const {
           [&](const GrantRuns& grant) { return from == kRoot && dispatcher_.asked_for(grant); },
           [&](const Poll&) { return from == kRoot; },
           [&](const MasterStatus&) { return coordinator_ && fence_ && ownership.is_master(from); },
+          [&](const Share&) {
+            return config_.settings.guided() && (coordinator_ ? ownership.is_master(from) : from == kRoot);
+          },
+          [&](const NewInputs&) { return exporter_ && ownership.is_master(from); },
           [&](const auto& /*part of a transfer*/) {
             return (ownership.is_master(from) || std::ranges::count(config_.workers, from) > 0) &&
                    courier_.expects(from, message);
@@ -162,7 +173,7 @@ void Master::receive(Rank from, Message message, Instant now, Actions& out) {
                    if (!fence_) return early_offers_.push_back({from, std::move(offer)});
                    shard_.accept(from, std::move(offer), out);
                  },
-                 [&](Stored& stored) { commits_.stored(stored); },
+                 [&](Stored& stored) { guide_.stored(commits_.stored(stored), true, now_); },
                  [](StillStoring&) {},
                  [&](Inventory& inventory) { shard_.restore(inventory); },
                  [&](BeginCampaign& begin) {
@@ -178,6 +189,8 @@ void Master::receive(Rank from, Message message, Instant now, Actions& out) {
                  [&](GrantRuns& grant) { dispatcher_.granted(grant); },
                  [&](Poll& poll) { poll_ = poll.id; },
                  [&](MasterStatus& status) { coordinator_->receive(from, status, now, out); },
+                 [&](Share& share) { guide_.receive(share, now_); },
+                 [&](NewInputs& inputs) { exporter_->add(inputs.hashes); },
                  [&](auto& /*part of a transfer*/) {
                    if (auto whole = courier_.receive(from, message))
                      receive(from, std::move(*whole), now, out);
@@ -189,10 +202,39 @@ void Master::receive(Rank from, Message message, Instant now, Actions& out) {
 // The outputs are inputs like any other, whether or not their run will count.
 void Master::take_report(Rank worker, RunReport report, Instant now, Actions& out) {
   if (report.control) return carry_out(vetting_.control_ran(worker, report, out), out);
-  FinishedRun run{dispatcher_.answered(worker, report.input),
-                  static_cast<std::uint32_t>(report.outputs.size()), report.symptom};
-  run.ticket = commits_.offer_outputs(report.input, std::exchange(report.outputs, {}), out);
+  const Queued input = dispatcher_.answered(worker, report.input);
+  if (input.needs_replay) return take_replay(input, std::move(report), out);
+
+  std::vector<Candidate> outputs;
+  for (Input& output : report.outputs) outputs.push_back({std::move(output)});
+  Bits features;
+  for (std::size_t index = 0; index < std::min(outputs.size(), report.replays.size()); ++index)
+    outputs[index].appraisal =
+        guide_.appraise(std::move(report.replays[index]), report.coverage_varies, features, out);
+  FinishedRun run{.queued = input,
+                  .generated = static_cast<std::uint32_t>(outputs.size()),
+                  .symptom = report.symptom,
+                  .capped = report.capped,
+                  .solved = std::move(report.solved)};
+  run.next_pass = next_pass(run, config_.settings);
+  run.ticket = commits_.offer_outputs(report.input, std::move(outputs), std::move(features), out);
   carry_out(vetting_.ran(worker, std::move(run), report, now, out), out);
+}
+
+void Master::take_replay(const Queued& input, RunReport report, Actions& out) {
+  report.replays.resize(1);
+  Bits features;
+  const Appraisal appraisal =
+      guide_.appraise(std::move(report.replays[0]), report.coverage_varies, features, out);
+  guide_.stored(features, false, now_);
+  const bool filed = input.pass == kNoPass && input.filed_in == Bucket::kCrashes;
+  if (appraisal.symptom && !filed) commits_.add_death({input, *appraisal.symptom, config_.host}, out);
+  shard_.replayed(input, appraisal);
+}
+
+void Master::take_published(const Published& batch, Actions& out) {
+  if (!config_.settings.afl_sync.empty()) out.emplace_back(Send{kRoot, NewInputs{batch.hashes}});
+  for (ReplayDeath& death : shard_.published(batch, out)) commits_.add_death(std::move(death), out);
 }
 
 void Master::take_back(Rank worker, const Returned& returned, Actions& out) {
@@ -205,8 +247,17 @@ void Master::take_back(Rank worker, const Returned& returned, Actions& out) {
   vetting_.stops(worker);
 }
 
+// Only a fair run adds to the solver's map, or the map would hide the outputs of the run that replaces it.
 void Master::carry_out(Vetting::Ruling ruling, Actions& out) {
-  for (FinishedRun& run : ruling.fair) commits_.add_run(std::move(run), out);
+  for (FinishedRun& run : ruling.fair) {
+    guide_.solved(run.solved);
+    if (run.next_pass != kNoPass) {
+      Queued retry = run.queued;
+      retry.pass = run.next_pass;
+      shard_.add(retry);
+    }
+    commits_.add_run(std::move(run), out);
+  }
   dispatcher_.requeue(ruling.unfair);
 }
 
@@ -220,10 +271,11 @@ void Master::take_hand_over(Rank from, HandOver part, Actions& out) {
 
 void Master::take_loaded(Loaded batch, Actions& out) {
   warn(batch.warnings, out);
-  for (const Digest& unusable : dispatcher_.loaded(std::move(batch))) {
+  for (const Queued& unusable : dispatcher_.loaded(std::move(batch))) {
+    if (unusable.pass == kNoPass) continue;
     ++base_counts_.set_aside;
-    base_counts_.done_for_others += config_.ownership.owner(unusable) == config_.self ? 0 : 1;
-    shard_.forget(unusable);
+    base_counts_.done_for_others += config_.ownership.owner(unusable.input) == config_.self ? 0 : 1;
+    shard_.forget(unusable.input);
   }
 }
 
@@ -231,10 +283,20 @@ void Master::take_seeds(SeedsFound found, Instant now, Actions& out) {
   warn(found.warnings, out);
   if (stopping()) return;
   // Seeds come from outside, so they could start work after the root has voted that it is idle.
-  if (!found.seeds.empty()) coordinator_->cancel_vote(now);
+  if (!found.empty()) coordinator_->cancel_vote(now);
   seeds_.scanned(found, now);
   base_counts_.set_aside += found.too_large;
-  commits_.offer_seeds(std::move(found.seeds), out);
+  if (exporter_) exporter_->scanned(found);
+
+  // Under guidance the test cases of AFL++ take their turn by what they add.
+  const bool guided = config_.settings.guided();
+  const Appraisal of_seed{.priority = Priority::kSeed, .needs_replay = guided};
+  const Appraisal of_test_case{
+      .priority = guided ? Priority::kOrdinary : Priority::kSeed, .needs_replay = guided, .imported = true};
+  std::vector<Candidate> candidates;
+  for (Input& input : found.seeds) candidates.push_back({std::move(input), of_seed});
+  for (Input& input : found.test_cases) candidates.push_back({std::move(input), of_test_case});
+  commits_.offer_seeds(std::move(candidates), out);
 }
 
 void Master::halt() {
@@ -266,6 +328,8 @@ void Master::advance(Instant now, Actions& out) {
     make_room();
     shard_.publish(out);
     commits_.file_findings(out);
+    guide_.advance(now, stopping(), out);
+    if (exporter_) exporter_->advance(out);
   }
   commits_.commit(now, stopping(), out);
   if (dispatching()) dispatcher_.dispatch(now, out);
@@ -344,7 +408,8 @@ bool Master::dispatching() const {
 }
 
 bool Master::work_open() const {
-  return shard_.has_pending_acks() || commits_.open_tickets() > 0 || commits_.has_unfiled();
+  return shard_.has_pending_acks() || commits_.open_tickets() > 0 || commits_.has_unfiled() ||
+         guide_.busy() || (exporter_ && exporter_->busy());
 }
 
 bool Master::idle() const {
@@ -365,15 +430,16 @@ Instant Master::next_tick(Now now) const {
   if (failed_) return kNever;
   const Instant for_peers = std::min({gave_up_ ? kNever : give_up_at_, peer_deadline(), storing_notice_at_});
   if (!lease_.granted()) return for_peers;
-  return std::min({for_peers, now.when(std::min(lease_.next_heartbeat(), lease_.expiry())),
-                   commits_.next_commit(), next_scan(), dispatching() ? vetting_.next_control() : kNever,
-                   status_changed() ? next_status_at_ : kNever,
-                   coordinator_ ? coordinator_->next_tick() : kNever});
+  return std::min(
+      {for_peers, now.when(std::min(lease_.next_heartbeat(), lease_.expiry())), commits_.next_commit(),
+       gave_up_ ? kNever : guide_.next_tick(), next_scan(), dispatching() ? vetting_.next_control() : kNever,
+       status_changed() ? next_status_at_ : kNever, coordinator_ ? coordinator_->next_tick() : kNever});
 }
 
 bool Master::stopped() const {
   if (failed_) return true;
-  if (!stopping() || shard_.writing() || commits_.writing()) return false;
+  if (!stopping() || shard_.writing() || commits_.writing() || (exporter_ && exporter_->writing()))
+    return false;
   return gave_up_ || (dispatcher_.busy_workers() == 0 && !work_open());
 }
 
@@ -381,7 +447,10 @@ std::optional<WorkCounts> Master::counts() const {
   if (!fence_) return std::nullopt;
   WorkCounts counts = commits_.counts();
   counts.corpus = shard_.size();
-  counts.queued = shard_.size() - shard_.restored_done() - (counts.runs - counts.done_for_others);
+  counts.queued = shard_.size() - shard_.restored_done() - commits_.finished();
+  counts.imported = shard_.imported();
+  if (exporter_) counts.exported = exporter_->count();
+  counts.coverage = guide_.counts(now_);
   counts.retired_workers = vetting_.retired_workers();
   counts.busy_workers = failed_ ? 0 : dispatcher_.busy_workers();
   return counts += base_counts_;

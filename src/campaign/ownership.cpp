@@ -41,6 +41,12 @@ bool Ownership::is_master(Rank rank) const {
   });
 }
 
+std::size_t Ownership::size() const {
+  std::size_t count = 0;
+  for (const MasterSeries& each : series_) count += each.count;
+  return count;
+}
+
 std::vector<Rank> Ownership::masters(std::uint32_t least_workers) const {
   std::vector<Rank> masters;
   for (const MasterSeries& each : series_) {

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "base/overloaded.hpp"
+#include "campaign/policy.hpp"
 
 namespace mpid::campaign {
 
@@ -82,7 +83,8 @@ void PeerWaits::extend_offers(Rank owner, Instant now) {
 // An input may run three times, to judge a crash. The worker's disk then gets as long as a master's.
 Seconds PeerWaits::limit(Answer answer) const {
   if (answer != Answer::kRunReport) return config_.answer_limit;
-  return 3 * config_.settings.run_timeout + config_.settings.lease_ttl + config_.answer_limit;
+  const int timeouts = config_.settings.guided() ? 3 + kTimeoutsForReplays : 3;
+  return timeouts * config_.settings.run_timeout + config_.settings.lease_ttl + config_.answer_limit;
 }
 
 void PeerWaits::begin(const Wait& wait, Instant now) {

@@ -38,17 +38,39 @@ Result<Done> take_job_lock(const RecoveryConfig& config, Store& store) {
   return Done{};
 }
 
-/// Of the inputs that have not run yet.
-Io<DigestTable<Descent>> read_parents(Store& store, const History& history, const RecoverySink& sink) {
+/// Of the inputs that may still become findings.
+Io<DigestTable<Descent>> read_parents(Store& store, const History& history, bool guided,
+                                      const RecoverySink& sink) {
   DigestTable<Descent> parents;
   std::uint64_t count = 0;
   const Io<Done> read = store.read_lineage([&](const Descent& descent) {
-    if (!history.has_run(descent.hash)) parents.add(descent);
+    if (guided || !history.has_run(descent.hash) || history.next_pass(descent.hash) != kNoPass)
+      parents.add(descent);
     if (++count % kInventoryPartSize == 0) sink(Recovering{"parents read", count});
   });
   if (!read) return read.error();
   parents.sort([&](std::uint64_t sorted) { sink(Recovering{"parents sorted", sorted}); });
   return parents;
+}
+
+// Coverage is not stored. The corpus is replayed at each start, so the coverage target may be rebuilt.
+std::optional<Queued> work_left(const Digest& hash, const History& history, const Finding* outdated,
+                                bool guided) {
+  Queued input{
+      .input = hash, .pass = history.next_pass(hash), .replay_crashed = history.replay_crashed(hash)};
+  if (outdated != nullptr) {
+    input.parent = outdated->parent;
+    input.filed_in = bucket_for(outdated->symptom.kind);
+    input.pass = kLastPass;
+  } else if (!history.has_run(hash)) {
+    if (input.pass == kNoPass) input.pass = kFirstPass;
+  } else {
+    input.filed_in = history.filed_in(hash);
+  }
+  input.needs_replay = guided && !input.replay_crashed;
+  if (input.pass == kNoPass && !input.needs_replay) return std::nullopt;
+  if (!guided) input.pass = kFirstPass;
+  return input;
 }
 
 }  // namespace
@@ -69,7 +91,8 @@ Result<Recovered> recover(const RecoveryConfig& config, Store& store, const Reco
   if (!foreign_journal) return failed_recovery(foreign_journal.error());
   if (*foreign_journal) return unknown_version(**foreign_journal);
   history.sort([&](std::uint64_t runs) { sink(Recovering{"runs sorted", runs}); });
-  const Io<DigestTable<Descent>> parents = read_parents(store, history, sink);
+  const bool guided = config.campaign.guided();
+  const Io<DigestTable<Descent>> parents = read_parents(store, history, guided, sink);
   if (!parents) return failed_recovery(parents.error());
   const std::map<Digest, Finding> outdated = history.take_outdated(config.campaign);
 
@@ -80,20 +103,22 @@ Result<Recovered> recover(const RecoveryConfig& config, Store& store, const Reco
 
   Inventory part;
   const Io<Done> listed = store.list_corpus([&](const Digest& hash) {
-    if (const auto again = outdated.find(hash); again != outdated.end()) {
-      part.queued.push_back({hash, again->second.parent, bucket_for(again->second.symptom.kind)});
-    } else if (history.has_run(hash)) {
-      part.done.push_back(hash);
+    const auto again = outdated.find(hash);
+    if (std::optional<Queued> input =
+            work_left(hash, history, again == outdated.end() ? nullptr : &again->second, guided)) {
+      if (const Descent* descent = parents->find(hash)) input->parent = descent->parent;
+      part.queued.push_back(*input);
     } else {
-      const Descent* descent = parents->find(hash);
-      part.queued.push_back({hash, descent != nullptr ? std::optional(descent->parent) : std::nullopt});
+      part.done.push_back(hash);
     }
     if (part.done.size() + part.queued.size() == kInventoryPartSize) sink(std::exchange(part, {}));
   });
   if (!listed) return failed_recovery(listed.error());
   sink(std::move(part));
-  return Recovered{*fence,          history.counts(),        history.controls(), history.writes_on(),
-                   outdated.size(), history.engine_signals()};
+  const Io<std::optional<LastFind>> last_find = store.last_find();
+  if (!last_find) return failed_recovery(last_find.error());
+  return Recovered{*fence,          history.counts(),         history.controls(), history.writes_on(),
+                   outdated.size(), history.engine_signals(), history.solved(),   *last_find};
 }
 
 }  // namespace mpid::campaign

@@ -16,6 +16,8 @@ constexpr Seconds kSizeCheckPeriod{0.25};
 constexpr Seconds kLongestSignalLag{1};
 /// After this time, a brief control needs the solver only until it has written an output.
 constexpr Seconds kBriefControl{1};
+/// The kernel counts CPU time in steps of 10 ms.
+constexpr Seconds kShortestCpuCheckPeriod{0.02};
 constexpr std::size_t kMostDeathsOfControl = 32;
 
 Error not_started(const ProcessExit& exit, const CampaignSettings& settings) {
@@ -40,41 +42,40 @@ Error local_disk_error(const IoError& error) {
           .detail = fmt::format("a worker's folder under $TMPDIR failed: {}", error.text())};
 }
 
-void enqueue(std::deque<Assign>& waiting, Assign assign) {
-  const auto place = assign.urgent ? std::ranges::find(waiting, false, &Assign::urgent) : waiting.end();
-  waiting.insert(place, std::move(assign));
-}
-
 RunActions Run::handle(RunEvent event, Now now) {
   RunActions out;
-  std::visit(Overloaded{
-                 [&](Tick) { tick(now.running, out); },
-                 [&](WindDown) {
-                   cut_short_ = true;
-                   if (state_ == State::kRunning) return kill(out);
-                   if (state_ == State::kNew || state_ == State::kAwaitingStop) give_back(std::nullopt, out);
-                 },
-                 [&](Launched) {
-                   launched_at_ = now.running;
-                   enter(State::kRunning, now.running + settings_.run_timeout);
-                   next_size_check_ = now.running + kSizeCheckPeriod;
-                 },
-                 [&](ProcessExit& exit) { exited(std::move(exit), now.running, out); },
-                 [&](const OutputListing& listing) {
-                   if (state_ != State::kRunning) return collect(listing, out);
-                   watch(listing ? *listing : std::vector<OutputEntry>(), now.running, out);
-                 },
-                 [&](OutputsRead& contents) { take_outputs(std::move(contents), out); },
-                 [&](const IoError& error) { out.emplace_back(RunResult{local_disk_error(error)}); },
-             },
-             event);
+  std::visit(
+      Overloaded{
+          [&](Tick) { tick(now.running, out); },
+          [&](WindDown) {
+            cut_short_ = true;
+            if (state_ == State::kRunning) return kill(out);
+            if (state_ == State::kNew || state_ == State::kAwaitingStop) give_back(std::nullopt, out);
+          },
+          [&](Launched) {
+            launched_at_ = now.running;
+            enter(State::kRunning, now.running + settings_.run_timeout);
+            next_size_check_ = now.running + kSizeCheckPeriod;
+            if (cap_ && attempt_ == Attempt::kFirst) next_cpu_check_ = now.running + cap_->cpu_time;
+          },
+          [&](CpuUsed used) { check_cap(used.time, now.running, out); },
+          [&](ProcessExit& exit) { exited(std::move(exit), now.running, out); },
+          [&](OutputListing& listing) {
+            if (state_ != State::kRunning) return collect(listing, out);
+            watch(listing ? *listing : std::vector<OutputEntry>(), now.running, out);
+          },
+          [&](OutputsRead& contents) { take_outputs(std::move(contents), out); },
+          [&](IoError& error) { out.emplace_back(RunResult{local_disk_error(error)}); },
+          [](const auto& /*of a replay*/) { ensure(false, "a run gets only the answers to its actions"); },
+      },
+      event);
   return out;
 }
 
 void Run::enter(State state, Instant deadline) {
   state_ = state;
   deadline_ = deadline;
-  next_size_check_ = kNever;
+  next_size_check_ = next_cpu_check_ = kNever;
 }
 
 void Run::tick(Instant now, RunActions& out) {
@@ -86,19 +87,30 @@ void Run::tick(Instant now, RunActions& out) {
   if (state_ == State::kAwaitingStop) return judge_exit(out);
   end_.timed_out = now >= deadline_;
   if (end_.timed_out) return kill(out);
-  out.emplace_back(ListOutputs{});
+  if (now >= next_size_check_) return void(out.emplace_back(ListOutputs{}));
+  out.emplace_back(MeasureCpu{});
+}
+
+void Run::launch(Attempt attempt, RunActions& out) {
+  attempt_ = attempt;
+  end_ = {};
+  out.emplace_back(LaunchTarget{input_, solver_for(attempt)});
 }
 
 // With the worker's map the solver would skip what it has tried before, which a control and a repeat must try
 // again.
-void Run::launch(Attempt attempt, RunActions& out) {
-  attempt_ = attempt;
-  end_ = {};
-  const Solver solver = attempt == Attempt::kWithoutSolver ? Solver::kOff
-                        : report_.control                  ? Solver::kWithControlMap
-                        : attempt == Attempt::kRepeat      ? Solver::kWithoutMap
-                                                           : Solver::kWithMap;
-  out.emplace_back(LaunchTarget{input_, solver});
+Solver Run::solver_for(Attempt attempt) const {
+  if (attempt == Attempt::kWithoutSolver) return Solver::kOff;
+  if (report_.control) return Solver::kWithControlMap;
+  return attempt == Attempt::kRepeat ? Solver::kWithoutMap : Solver::kWithMap;
+}
+
+// SymCC has one thread, so it cannot use up what is left of its cap any sooner than the clock does.
+void Run::check_cap(Seconds used, Instant now, RunActions& out) {
+  const Cap& cap = cap_.value();
+  report_.capped = used >= cap.cpu_time && !cap.awaits_output;
+  if (report_.capped) return kill(out);
+  next_cpu_check_ = now + std::max(cap.cpu_time - used, kShortestCpuCheckPeriod);
 }
 
 void Run::kill(RunActions& out) {
@@ -112,6 +124,7 @@ void Run::watch(const std::vector<OutputEntry>& entries, Instant now, RunActions
     set_aside_for_ = std::move(limit);
     return kill(out);
   }
+  if (cap_ && cap_->awaits_output) cap_->awaits_output = !select_outputs(entries, settings_).wrote;
   end_.timed_out = brief_ && attempt_ != Attempt::kWithoutSolver && now >= launched_at_ + kBriefControl &&
                    select_outputs(entries, settings_).wrote;
   if (end_.timed_out) kill(out);
@@ -120,6 +133,7 @@ void Run::watch(const std::vector<OutputEntry>& entries, Instant now, RunActions
 void Run::exited(ProcessExit exit, Instant now, RunActions& out) {
   ensure(state_ == State::kRunning || state_ == State::kKilled, "a target exits once for each launch");
   end_.timed_out = end_.timed_out && exit.stopped;
+  if (attempt_ == Attempt::kFirst) report_.capped = report_.capped && exit.stopped;
   end_.exit = std::move(exit);
   timed_out_ = timed_out_ || end_.timed_out;
   time_used_ += now - launched_at_;
@@ -178,8 +192,9 @@ void Run::take_outputs(OutputsRead contents, RunActions& out) {
   wrote_ = wrote_ || outputs_.wrote;
   if (set_aside_for_.empty()) set_aside_for_ = outputs_.set_aside_for;
   // The map would keep the solver from ever finding a dropped output again. A kill may have torn the last
-  // output, or the map itself.
-  const bool killed = end_.exit.stopped || end_.signal() == SIGKILL;
+  // output, or the map itself. But a capped input runs again with an empty map, and until then the map spares
+  // other runs its slow branch.
+  const bool killed = (end_.exit.stopped && !report_.capped) || end_.signal() == SIGKILL;
   const bool had_map = attempt_ == Attempt::kFirst && !report_.control;
   if (outputs_.dropped || (killed && had_map)) out.emplace_back(ResetSolver{});
 
@@ -232,7 +247,7 @@ void Run::finish(std::optional<FindingKind> kind, RunActions& out) {
     report_.evidence = TargetEvidence::kWrote;
     report_.reason = report_.symptom.value().cause;
   } else {
-    report_.evidence = TargetEvidence::kWorks;
+    report_.evidence = report_.capped ? TargetEvidence::kWrote : TargetEvidence::kWorks;
   }
   out.emplace_back(RunResult{std::move(report_)});
 }

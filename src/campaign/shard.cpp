@@ -12,6 +12,14 @@ namespace {
 constexpr std::size_t kMaxPublicationFiles = 64;
 constexpr std::size_t kMaxPublicationBytes = 16U << 20U;
 
+Queued as_appraised(Queued input, const Appraisal& appraisal) {
+  input.priority = std::min(input.priority, appraisal.priority);
+  input.pass = std::max(input.pass, appraisal.pass);
+  input.needs_replay = appraisal.needs_replay;
+  input.replay_crashed = appraisal.symptom && appraisal.symptom->kind == FindingKind::kCrash;
+  return input;
+}
+
 }  // namespace
 
 std::size_t Shard::DigestHash::operator()(const Digest& hash) const noexcept {
@@ -24,18 +32,26 @@ std::size_t Shard::DigestHash::operator()(const Digest& hash) const noexcept {
 void Shard::restore(const Inventory& inventory) {
   for (const Digest& hash : inventory.done) restored_done_ += durable_.insert(hash).second ? 1 : 0;
   for (const Queued& each : inventory.queued) {
-    if (durable_.insert(each.input).second) queues_[each.urgent].push_back(each);
+    if (!durable_.insert(each.input).second) continue;
+    // What is done is replayed first, so that the others are appraised against it.
+    each.pass == kNoPass ? put_back(each) : add(each);
+    restored_done_ += each.pass == kNoPass ? 1 : 0;
   }
 }
 
 void Shard::accept(Rank from, Offer offer, Actions& out) {
   const auto ack = pending_acks_.insert(pending_acks_.end(), {from, offer.ticket});
-  for (Input& input : offer.inputs) {
-    if (durable_.contains(input.hash)) continue;
-    const auto [entry, fresh] = not_durable_.try_emplace(input.hash, NotDurable{offer.parent, {}});
-    entry->second.acks.push_back(ack);
+  for (auto& [input, appraisal] : offer.candidates) {
+    if (durable_.contains(input.hash) || (appraisal.expendable && !reserve_.has_room())) continue;
+    const auto [entry, fresh] = not_durable_.try_emplace(
+        input.hash, NotDurable{as_appraised({input.hash, offer.parent}, appraisal), appraisal.imported});
+    NotDurable& pending = entry->second;
+    pending.acks.push_back(ack);
     ++ack->missing;
     if (!fresh) continue;
+    reserve_.count(appraisal);
+    ++arriving_.at(lane_of(pending.queued));
+    if (appraisal.symptom) pending.death = {pending.queued, std::move(*appraisal.symptom), offer.host};
     ack->bytes += from == self_ ? 0 : input.content.size();
     unwritten_.push_back(std::move(input));
   }
@@ -54,22 +70,26 @@ void Shard::publish(Actions& out) {
       const Input& input = batch.inputs.emplace_back(std::move(unwritten_.front()));
       unwritten_.pop_front();
       bytes += input.content.size();
-      if (const auto& parent = not_durable_.at(input.hash).parent)
+      if (const auto& parent = not_durable_.at(input.hash).queued.parent)
         batch.descents.push_back({input.hash, *parent});
     }
     out.emplace_back(std::move(batch));
   }
 }
 
-void Shard::published(const Published& batch, Actions& out) {
+std::vector<ReplayDeath> Shard::published(const Published& batch, Actions& out) {
   ensure(batches_ > 0, "Published answers a Publish");
   --batches_;
+  std::vector<ReplayDeath> deaths;
   for (const Digest& hash : batch.hashes) {
     const auto entry = not_durable_.extract(hash);
     ensure(!entry.empty(), "an input is published once");
-    const auto& [parent, acks] = entry.mapped();
+    auto& [queued, imported, death, acks] = entry.mapped();
     durable_.insert(hash);
-    queues_[!parent].push_back({.input = hash, .parent = parent, .urgent = !parent});
+    --arriving_.at(lane_of(queued));
+    add(queued);
+    imported_ += imported ? 1 : 0;
+    if (death) deaths.push_back(std::move(*death));
     for (const auto ack : acks) {
       if (--ack->missing > 0) continue;
       out.emplace_back(Send{ack->to, Stored{ack->ticket}});
@@ -77,6 +97,19 @@ void Shard::published(const Published& batch, Actions& out) {
       pending_acks_.erase(ack);
     }
   }
+  return deaths;
+}
+
+void Shard::replayed(Queued input, const Appraisal& appraisal) {
+  reserve_.count(appraisal);
+  input = as_appraised(input, appraisal);
+  if (input.pass != kNoPass) add(input);
+}
+
+std::size_t Shard::waiting() const {
+  std::size_t count = 0;
+  for (const std::deque<Queued>& queue : queues_) count += queue.size();
+  return count;
 }
 
 std::map<Rank, StillStoring> Shard::unanswered() const {
@@ -85,10 +118,10 @@ std::map<Rank, StillStoring> Shard::unanswered() const {
   return by_sender;
 }
 
-Queued Shard::take(bool urgent) {
-  ensure(waiting(urgent) > 0, "an input is taken only while one waits");
-  const Queued input = queues_[urgent].front();
-  queues_[urgent].pop_front();
+Queued Shard::take(Lane lane) {
+  ensure(waiting(lane) > 0, "an input is taken only while one waits");
+  const Queued input = queues_[lane].front();
+  queues_[lane].pop_front();
   return input;
 }
 

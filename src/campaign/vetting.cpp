@@ -31,6 +31,13 @@ Vetting::Vetting(const MasterConfig& config) : config_(config) {
   for (const Rank worker : config.workers) workers_[worker] = {};
 }
 
+bool Vetting::Standing::may_hold_engine_crash() const {
+  return held_findings > 0 && std::ranges::any_of(held, [](const FinishedRun& run) {
+           return run.symptom &&
+                  (run.symptom->is_engine_crash() || run.symptom->kind == FindingKind::kSetAside);
+         });
+}
+
 void Vetting::remember(const Digest& control) {
   std::erase(controls_, control);
   controls_.push_front(control);
@@ -61,18 +68,16 @@ bool Vetting::weigh(const RunReport& report) {
   return lenient_ && report.evidence == TargetEvidence::kWrote;
 }
 
-std::vector<FinishedRun> Vetting::release(Worker& worker) {
+std::vector<FinishedRun> Vetting::release(Standing& worker) {
   worker.held_findings = worker.held_writers = 0;
-  worker.holds_engine_crash = false;
   worker.control_at = kNever;
   worker.failed_controls.clear();
   return std::exchange(worker.held, {});
 }
 
-Vetting::Ruling Vetting::vouch(Worker& worker) {
+Vetting::Ruling Vetting::vouch(Standing& worker) {
   for (const FinishedRun& run : worker.held) {
-    if (run.symptom && run.symptom->kind == FindingKind::kEngineCrash)
-      health_.engine_signals.add(run.symptom->signal);
+    if (run.symptom && run.symptom->is_engine_crash()) health_.engine_signals.add(run.symptom->signal);
   }
   return {.fair = release(worker)};
 }
@@ -80,24 +85,25 @@ Vetting::Ruling Vetting::vouch(Worker& worker) {
 // A branch may kill the engine on every host. A worker's map hides it once that has happened, so a control
 // may die where it has worked before. But then the signal is known, from the worker on which it worked. And
 // runs whose engine has not died only need a control to show that the engine writes.
-bool Vetting::excuses(const Worker& worker, const RunReport& control) const {
+bool Vetting::excuses(const Standing& worker, const RunReport& control) const {
   if (worker.control_is_candidate || control.evidence != TargetEvidence::kWrote) return false;
-  return control.symptom && control.symptom->kind == FindingKind::kEngineCrash &&
-         (!worker.holds_engine_crash || health_.engine_signals.has(control.symptom->signal));
+  return control.symptom && control.symptom->is_engine_crash() &&
+         (!worker.may_hold_engine_crash() || health_.engine_signals.has(control.symptom->signal));
 }
 
 Vetting::Ruling Vetting::ran(Rank rank, FinishedRun run, const RunReport& report, Instant now, Actions& out) {
-  Worker& worker = workers_.at(rank);
+  Standing& worker = workers_.at(rank);
   if (worker.retired) return {.unfair = {run.queued}};
+  const bool vouches = weigh(report);
+  // How a capped run would have ended is unknown. But it uses nothing up, since its input runs again.
+  if (!vouches && report.capped && report.evidence == TargetEvidence::kWrote && !report.symptom)
+    return {.fair = {std::move(run)}};
   worker.held.push_back(std::move(run));
-  if (weigh(report)) return vouch(worker);
+  if (vouches) return vouch(worker);
 
   // Under a small limit on memory every dead end is cramped.
   const bool finding = report.symptom && report.symptom->kind != FindingKind::kCramped;
   worker.held_findings += finding ? 1 : 0;
-  // The engine of a run that is set aside may have crashed too.
-  worker.holds_engine_crash |= finding && (report.symptom->kind == FindingKind::kEngineCrash ||
-                                           report.symptom->kind == FindingKind::kSetAside);
   worker.held_writers += report.evidence == TargetEvidence::kWrote ? 1 : 0;
   worker.control_at = std::min(worker.control_at, now + (finding ? kLongestHoldOfFinding : kLongestHold));
   if (!health_.works_on && !health_.writes_on && ++silent_runs_ == kSilentRunsBeforeWarning) {
@@ -109,10 +115,10 @@ Vetting::Ruling Vetting::ran(Rank rank, FinishedRun run, const RunReport& report
 }
 
 Vetting::Ruling Vetting::control_ran(Rank rank, const RunReport& report, Actions& out) {
-  Worker& worker = workers_.at(rank);
+  Standing& worker = workers_.at(rank);
   worker.control.reset();
   // An engine crash has come in since a brief control was sent, so another control must follow.
-  if (worker.retired || (worker.control_is_brief && worker.holds_engine_crash)) return {};
+  if (worker.retired || (worker.control_is_brief && worker.may_hold_engine_crash())) return {};
   if (weigh(report) || excuses(worker, report)) return vouch(worker);
   // A run that has come in since the control was sent may have vouched for all that was held.
   if (worker.control_is_candidate || worker.held.empty()) return {};
@@ -125,7 +131,7 @@ Vetting::Ruling Vetting::control_ran(Rank rank, const RunReport& report, Actions
 }
 
 Vetting::Ruling Vetting::retire(Rank rank, Error fault, Actions& out) {
-  Worker& worker = workers_.at(rank);
+  Standing& worker = workers_.at(rank);
   if (std::exchange(worker.retired, true)) return {};
   ++retired_;
   fault.rank = rank;
@@ -143,21 +149,21 @@ Vetting::Ruling Vetting::retire(Rank rank, Error fault, Actions& out) {
   return ruling;
 }
 
-bool Vetting::full(const Worker& worker) {
+bool Vetting::full(const Standing& worker) {
   return worker.held.size() >= kMostHeldRuns || worker.held_findings >= kMostHeldFindings ||
          worker.held_writers >= kMostHeldWriters;
 }
 
 bool Vetting::takes_inputs(Rank rank) const {
-  const Worker& worker = workers_.at(rank);
+  const Standing& worker = workers_.at(rank);
   return !worker.retired && !worker.stopping && worker.failed_controls.empty() && !full(worker);
 }
 
 std::optional<Digest> Vetting::take_control(Rank rank, bool has_other_work, Instant now) {
-  Worker& worker = workers_.at(rank);
+  Standing& worker = workers_.at(rank);
   if (worker.retired || worker.stopping || worker.control) return std::nullopt;
   worker.control_is_candidate = !candidates_.empty();
-  worker.control_is_brief = !worker.control_is_candidate && !lenient_ && !worker.holds_engine_crash;
+  worker.control_is_brief = !worker.control_is_candidate && !lenient_ && !worker.may_hold_engine_crash();
   if (worker.control_is_candidate) {
     worker.control = candidates_.front();
     candidates_.pop_front();

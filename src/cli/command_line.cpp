@@ -234,7 +234,14 @@ class RequestReader {
   void complete_campaign() {
     request_.settings.command = Command::kRun;
     CampaignSettings& campaign = request_.settings.campaign;
-    if (campaign.input_directories.empty()) request_.refuse("run needs a folder of seeds: -i SEEDS");
+    const bool beside_afl = !campaign.afl_sync.empty();
+    if (campaign.input_directories.empty() && !beside_afl)
+      request_.refuse("run needs a folder of seeds: -i SEEDS");
+    if (beside_afl && !arguments_.flags.contains(kMaxIdleFlag)) campaign.max_idle = kNever.time_since_epoch();
+    for (const std::string_view flag : {kSolveCapFlag, kReplayTimeoutFlag}) {
+      if (arguments_.flags.contains(flag) && !campaign.guided())
+        request_.refuse(fmt::format("{} needs --coverage-target", flag));
+    }
     if (campaign.failed_directory.empty()) campaign.failed_directory = request_.settings.directory;
     if (campaign.lease_ttl == Seconds::zero())
       campaign.lease_ttl = std::max(Seconds(120), 4 * campaign.run_timeout);

@@ -201,7 +201,7 @@ std::vector<Setting> campaign_settings() {
       {.flag = "--input-dir",
        .letter = "-i",
        .value = "SEEDS",
-       .unset = "required",
+       .unset = "required without --afl-sync",
        .meaning = "A folder of seeds, or the output folder of AFL++. Give it again for more folders. They "
                   "are rescanned while the job runs.",
        .reader = readers::path([](Request& request, std::string path) {
@@ -224,10 +224,10 @@ std::vector<Setting> campaign_settings() {
        .default_value = "90",
        .meaning = "A run that takes longer is killed. It is a hang if it does so without the solver too.",
        .reader = readers::duration(0.001, kDay, into(&CampaignSettings::run_timeout))},
-      {.flag = "--max-idle",
+      {.flag = kMaxIdleFlag,
        .value = "TIME",
        .default_value = "60",
-       .meaning = "Stop once there has been no work for this long.",
+       .meaning = "Stop once there has been no work for this long. With --afl-sync the default is never.",
        .reader = readers::duration(0, 365 * kDay, into(&CampaignSettings::max_idle))},
       {.flag = "--max-runs",
        .value = "N",
@@ -260,6 +260,36 @@ std::vector<Setting> campaign_settings() {
        .default_value = "4096",
        .meaning = "An input with more outputs is set aside.",
        .reader = readers::count(1, 1000000, into(&CampaignSettings::result_max_objects))},
+  };
+}
+
+std::vector<Setting> guidance_settings() {
+  return {
+      {.flag = "--coverage-target",
+       .value = "PROGRAM",
+       .unset = "none",
+       .meaning =
+           "A build of the target by AFL++, which gets the same arguments. Outputs are then kept and run "
+           "by the coverage that they add.",
+       .reader = readers::program(into(&CampaignSettings::coverage_target))},
+      {.flag = kSolveCapFlag,
+       .value = "TIME",
+       .default_value = "0.5",
+       .meaning = "With --coverage-target: the CPU time after which a run is ended, to be retried for longer "
+                  "once better work has run out; 0 for none.",
+       .reader = readers::duration(0, kDay, into(&CampaignSettings::solve_cap))},
+      {.flag = kReplayTimeoutFlag,
+       .value = "TIME",
+       .default_value = "1",
+       .meaning = "With --coverage-target: an input on which that takes longer is kept, and runs last.",
+       .reader = readers::duration(0.001, kDay, into(&CampaignSettings::replay_timeout))},
+      {.flag = "--afl-sync",
+       .value = "SYNC",
+       .unset = "none",
+       .meaning =
+           "The folder given to afl-fuzz with -o. The campaign takes the test cases of all its instances, "
+           "and gives them its own.",
+       .reader = readers::path(into(&CampaignSettings::afl_sync))},
   };
 }
 
@@ -369,6 +399,7 @@ const std::vector<SettingGroup>& settings_table() {
       {"Records", {kWatch, kCheck, kRun, kGuard}, record_settings()},
       {"Job", {kWatch, kCheck, kAudit, kRun, kGuard}, job_settings()},
       {"Campaign", {kRun}, campaign_settings()},
+      {"Guidance", {kRun}, guidance_settings()},
       {"Guard", {kGuard}, guard_settings()},
       {"Daemon", {kWatch}, daemon_settings()},
       {"Status", {kStatus}, status_settings()},

@@ -101,8 +101,10 @@ int show_campaign(const Request& request) {
   if (request.status.follow || request.status.prometheus)
     return refuse_status(
         "--follow and --prometheus need the job's records: its --metrics file, or its batch log");
+  const Seconds now = std::chrono::system_clock::now().time_since_epoch();
   return print_output(
-      request.json ? campaign_json(*state) : campaign_text(*state, wants_colour(STDOUT_FILENO)), kExitOk);
+      request.json ? campaign_json(*state) : campaign_text(*state, now, wants_colour(STDOUT_FILENO)),
+      kExitOk);
 }
 
 }  // namespace

@@ -96,6 +96,13 @@ ValueReader path(const Setter<std::string>& set) {
   return {"a path", read};
 }
 
+ValueReader program(const Setter<std::string>& set) {
+  return {"a program", [=](std::string_view text, Request& request) {
+            if (!text.empty()) set(request, std::string(text));
+            return !text.empty();
+          }};
+}
+
 ValueReader lock_kinds() {
   return any_of<LockKind>({kAllLockKinds.begin(), kAllLockKinds.end()}, false,
                           [](Request& request, auto kinds) { request.settings.locks = std::move(kinds); });

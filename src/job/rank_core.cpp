@@ -276,7 +276,7 @@ void RankCore::enter(RankState state) {
       if (const std::optional<DiskId> disk = root_.value().coordinator().scratch())
         cleanup_.remove_scratch(*disk, cause_, grace, now_.running, queued_);
       break;
-    case RankState::kWritingVerdict: root_.value().write_verdict(all_acks_, now_.running, queued_); break;
+    case RankState::kWritingVerdict: root_.value().write_verdict(all_acks_, now_, queued_); break;
     case RankState::kExited: tree_.tell_children(Exit{exit_code_}, queued_); [[fallthrough]];
     case RankState::kAborted: queued_.emplace_back(ExitPlan{exit_code_, state == RankState::kExited}); break;
   }

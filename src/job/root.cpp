@@ -31,8 +31,12 @@ void Root::tick(bool vote_open, const std::optional<WorkCounts>& own_work, Now n
   if (liaison_) liaison_->tick(now.running, out);
   if (now.real < progress_at_) return;
   progress_at_ = now.real + progress_period_;
+  const std::optional<WorkCounts> work = total_work(own_work);
+  if (const GuidanceProgress guidance{now.real - launched_at_, work.value_or(WorkCounts{})};
+      guidance.has_news())
+    out.emplace_back(Record{guidance});
   out.emplace_back(Record{Progress{now.real - launched_at_, coordinator_.passed().value_or(0),
-                                   coordinator_.verified() && !cause_.failure(), total_work(own_work)}});
+                                   coordinator_.verified() && !cause_.failure(), work}});
 }
 
 bool Root::made_all_generations() const {
@@ -90,7 +94,7 @@ std::optional<Message> Root::request_stop(StopRequest request, Now now, ProofAct
   return Stop{cause_.failure()};
 }
 
-void Root::write_verdict(const StopAck& all, Instant now, RankActions& out) {
+void Root::write_verdict(const StopAck& all, Now now, RankActions& out) {
   ensure(cause_.ending(), "a verdict follows a stop");
   cause_.add({StopReason::kFailure, all.errors}, proved());
   Verdict verdict = cause_.verdict();
@@ -114,9 +118,12 @@ void Root::write_verdict(const StopAck& all, Instant now, RankActions& out) {
     }
     verdict.masters.push_back(std::move(summary));
   }
+  if (const GuidanceProgress guidance{now.real - launched_at_, verdict.work.value_or(WorkCounts{})};
+      guidance.has_news())
+    out.emplace_back(Record{guidance});
   if (const CampaignSummary summary = summarize(all.work); summary.has_news())
     out.emplace_back(Record{summary});
-  if (liaison_) out.emplace_back(Record{liaison_->last_news(closing_.passed(), tree_, now)});
+  if (liaison_) out.emplace_back(Record{liaison_->last_news(closing_.passed(), tree_, now.running)});
   out.emplace_back(WriteVerdict{std::move(verdict)});
 }
 

@@ -42,7 +42,7 @@ void keep_command(int socket) {
   const auto launch = wire::decode<Launch>(receive_frame(socket));
   if (!launch) return;
   std::ignore = read_signals(signals);  // They came before the command.
-  const Io<keeper::SpawnedChild> child = keeper::spawn(*launch, Isolation::kShared, 0);
+  const Io<keeper::SpawnedChild> child = keeper::spawn(*launch, {}, Isolation::kShared, 0);
   if (!child)
     return report(ProcessExit{ProcessExit::Kind::kNotStarted, child.error().number, child.error().call});
 

@@ -141,6 +141,13 @@ Io<Done> write_all(int descriptor, std::string_view name, std::string_view bytes
   return Done{};
 }
 
+Io<Done> write_new_file(const Descriptor& folder, const std::string& name, std::string_view content) {
+  auto file = open_file(folder, name, O_WRONLY | O_CREAT | O_EXCL);
+  if (!file) return file.error();
+  const auto written = write_at(*file, content, 0);
+  return written ? file->close() : written;
+}
+
 Io<std::string> read_at(const Descriptor& file, off_t offset, std::size_t limit) {
   constexpr std::size_t kFirstChunk = 4096;
   std::string bytes;

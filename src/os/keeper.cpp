@@ -24,9 +24,6 @@
 namespace mpid::keeper {
 namespace {
 
-constexpr std::size_t kErrorHeadBytes = 2048;
-/// Enough for most reports of a sanitizer.
-constexpr std::size_t kErrorTailBytes = 16384;
 /// No signal announces an adopted orphan, so a tree that is being ended is looked at this often.
 constexpr int kOrphanPollMilliseconds = 20;
 
@@ -133,11 +130,7 @@ class ProcessTree {
     const ssize_t count = ::read(child_.errors, buffer.data(), buffer.size());
     if (count == 0) ::close(std::exchange(child_.errors, -1));
     if (count <= 0) return false;
-    const std::string_view text(buffer.data(), static_cast<std::size_t>(count));
-    exit_.error_head += text.substr(0, kErrorHeadBytes - exit_.error_head.size());
-    std::string& tail = exit_.error_tail;
-    tail += text;
-    tail.erase(0, tail.size() - std::min(tail.size(), kErrorTailBytes));
+    exit_.add_errors({buffer.data(), static_cast<std::size_t>(count)});
     return true;
   }
 
@@ -173,7 +166,9 @@ void serve(int socket, pid_t owner_group) {
   while (const auto request = wire::decode<OwnerMessage>(receive_frame(socket))) {
     const Launch* launch = std::get_if<Launch>(&*request);
     if (launch == nullptr) continue;  // It was meant for a child that has ended since.
-    const auto child = spawn(*launch, setup->isolation, owner_group);
+    std::vector<Descriptor> given(launch->descriptors.size());
+    for (Descriptor& each : given) each = receive_descriptor(socket);
+    const auto child = spawn(*launch, std::move(given), setup->isolation, owner_group);
     const ProcessExit exit =
         child ? ProcessTree(*launch, *child, *setup, socket, signals).follow()
               : ProcessExit{ProcessExit::Kind::kNotStarted, child.error().number, child.error().call};

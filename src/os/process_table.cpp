@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <fstream>
 #include <iterator>
 #include <sstream>
 
@@ -14,23 +15,42 @@
 namespace mpid {
 namespace {
 
-std::optional<ProcessFacts> read_process(const std::string& folder) {
+/// The fields of a process's `stat`, from index 1 as proc(5) counts them. None if the process is gone.
+std::vector<std::string> read_stat(const std::string& folder) {
   const Io<std::string> stat = read_file(folder + "/stat");
   // The second field is a name in brackets, which may itself hold anything.
   const std::size_t name_end = stat ? stat->rfind(')') : std::string::npos;
-  if (name_end == std::string::npos) return std::nullopt;
+  if (name_end == std::string::npos) return {};
   const std::size_t name_start = stat->find('(') + 1;
+  std::vector<std::string> fields{"", stat->substr(0, stat->find(' ')),
+                                  stat->substr(name_start, name_end - name_start)};
   std::istringstream rest(stat->substr(name_end + 1));
-  const std::vector<std::string> fields{std::istream_iterator<std::string>(rest), {}};
-  const auto field = [&](std::size_t number) { return fields.at(number - 3); };  // As proc(5) counts them.
+  fields.insert(fields.end(), std::istream_iterator<std::string>(rest), {});
+  return fields;
+}
+
+std::optional<ProcessFacts> read_process(const std::string& folder) {
+  const std::vector<std::string> stat = read_stat(folder);
+  if (stat.empty()) return std::nullopt;
   // A process whose first thread has ended looks like a zombie.
-  if ((field(3) == "Z" || field(3) == "X") && std::stoi(field(20)) <= 1) return std::nullopt;
+  if ((stat.at(3) == "Z" || stat.at(3) == "X") && std::stoi(stat.at(20)) <= 1) return std::nullopt;
 
   std::error_code unreadable;
-  return ProcessFacts{.id = {std::stoi(*stat), std::stoull(field(22))},
-                      .parent = std::stoi(field(4)),
-                      .name = stat->substr(name_start, name_end - name_start),
+  return ProcessFacts{.id = {std::stoi(stat.at(1)), std::stoull(stat.at(22))},
+                      .parent = std::stoi(stat.at(4)),
+                      .name = stat.at(2),
                       .network = std::filesystem::read_symlink(folder + "/ns/net", unreadable)};
+}
+
+std::vector<int> children_of(int process) {
+  std::vector<int> children;
+  const Io<Descriptor> threads = open_folder("/proc/" + std::to_string(process) + "/task");
+  const auto names = threads ? list_folder(*threads) : threads.error();
+  for (std::size_t index = 0; names && index < names->size(); ++index) {
+    std::ifstream listed(threads->name() + "/" + (*names)[index] + "/children");
+    children.insert(children.end(), std::istream_iterator<int>(listed), {});
+  }
+  return children;
 }
 
 }  // namespace
@@ -53,6 +73,21 @@ ProcessFacts own_process() { return read_process("/proc/self").value(); }
 std::uint64_t start_of_parent() {
   const auto parent = read_process("/proc/" + std::to_string(own_process().parent));
   return parent ? parent->id.started_at : 0;
+}
+
+// It follows the lists of children, since a large host has thousands of other processes.
+Seconds cpu_time_below(int process) {
+  constexpr std::size_t kFirstTime = 14;  // utime, stime, cutime and cstime
+  constexpr std::size_t kLastTime = 17;
+  const Seconds tick{1.0 / static_cast<double>(::sysconf(_SC_CLK_TCK))};
+  Seconds used{};
+  for (const int child : children_of(process)) {
+    const std::vector<std::string> stat = read_stat("/proc/" + std::to_string(child));
+    for (std::size_t field = kFirstTime; !stat.empty() && field <= kLastTime; ++field)
+      used += std::stod(stat.at(field)) * tick;
+    used += cpu_time_below(child);
+  }
+  return used;
 }
 
 // The open folder stands for the process, so the signal cannot reach a later one with its number.

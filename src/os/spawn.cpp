@@ -19,6 +19,7 @@ namespace {
 /// All that the child needs between vfork and exec, where it may not allocate.
 struct ExecArguments {
   const Launch& launch;
+  const std::vector<Descriptor>& given;
   Isolation isolation;
   pid_t owner_group;
   pid_t keeper;
@@ -47,6 +48,9 @@ const char* isolate(const ExecArguments& exec) {
   const int input = ::open(exec.launch.input.c_str(), O_RDONLY | O_CLOEXEC);
   if (input < 0) return "open";
   if (::dup2(input, STDIN_FILENO) < 0 || ::dup2(exec.errors, STDERR_FILENO) < 0) return "dup2";
+  for (std::size_t index = 0; index < exec.given.size(); ++index) {
+    if (::dup2(exec.given[index].get(), exec.launch.descriptors[index]) < 0) return "dup2";
+  }
   // One byte is too small for a core file and, unlike 0, also keeps the kernel from piping to a handler.
   if (!lower_limit(RLIMIT_CORE, 1)) return "setrlimit";
   if (exec.launch.memory_limit && !lower_limit(RLIMIT_AS, *exec.launch.memory_limit)) return "setrlimit";
@@ -84,7 +88,8 @@ const char* execute(const ExecArguments& exec) {
 
 }  // namespace
 
-Io<SpawnedChild> spawn(const Launch& launch, Isolation isolation, pid_t owner_group) {
+Io<SpawnedChild> spawn(const Launch& launch, std::vector<Descriptor> given, Isolation isolation,
+                       pid_t owner_group) {
   std::array report{-1, -1};
   std::array errors{-1, -1};
   ExecFailure failure;
@@ -93,7 +98,7 @@ Io<SpawnedChild> spawn(const Launch& launch, Isolation isolation, pid_t owner_gr
       (isolation == Isolation::kIsolated && ::pipe2(errors.data(), O_CLOEXEC) != 0)) {
     failure = {"pipe", errno};
   } else {
-    pid = start_child({launch, isolation, owner_group, ::getpid(), word_pointers(launch.arguments),
+    pid = start_child({launch, given, isolation, owner_group, ::getpid(), word_pointers(launch.arguments),
                        word_pointers(launch.environment), errors[1], report[1]});
     if (pid < 0) failure = {"fork", errno};
   }

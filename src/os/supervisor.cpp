@@ -27,9 +27,11 @@ Supervisor::~Supervisor() {
   }
 }
 
-void Supervisor::launch(const Launch& launch) const {
+void Supervisor::launch(const Launch& launch, const std::vector<int>& given) const {
   ensure(!launch.arguments.empty(), "a launch names a program");
+  ensure(given.size() == launch.descriptors.size(), "each descriptor has its number in the child");
   send_frame(descriptor(), wire::encode(keeper::OwnerMessage{launch}));
+  for (const int each : given) send_descriptor(descriptor(), each);
 }
 
 void Supervisor::stop() const {

@@ -93,10 +93,16 @@ std::string group_text(const Group& group, const CampaignState& state, bool colo
 
 }  // namespace
 
-std::string campaign_text(const CampaignState& state, bool colour) {
+std::string campaign_text(const CampaignState& state, Seconds now, bool colour) {
   std::string text = fmt::format("campaign in {}: {}, {}, corpus {}, {}\n", printable(state.directory),
                                  counted(state.starts, "start"), counted(state.counts.runs, "run"),
                                  state.counts.corpus, findings_text(state.counts));
+  if (!state.coverage.empty()) {
+    const Seconds first = state.coverage.front().time;
+    const auto [last, edges] = state.coverage.back();
+    text += fmt::format("coverage: {}\n  {}\n", coverage_text(edges, now - last),
+                        coverage_plot(edges_over_time(state.coverage, first, last), last - first));
+  }
   std::map<FindingKind, std::size_t> shown;
   std::size_t hidden = 0;
   for (const Group& group : groups_of(state)) {
@@ -131,12 +137,15 @@ std::string campaign_json(const CampaignState& state) {
                       {"command", text_or_null(repeat_command(finding, state))},
                       {"inputs", group.inputs}});
   }
-  return json_line({{"schema", "symcc-campaign-status-v1"},
+  OrderedJson json({{"schema", "symcc-campaign-status-v1"},
                     {"directory", state.directory},
                     {"starts", state.starts},
                     {"counts", counts},
-                    {"groups", groups}}) +
-         '\n';
+                    {"groups", groups}});
+  if (!state.coverage.empty())
+    json["coverage"] = {{"edges", state.coverage.back().edges},
+                        {"last_find_at", state.coverage.back().time.count()}};
+  return json_line(json) + '\n';
 }
 
 }  // namespace mpid

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <string_view>
 
+#include "campaign/replayer.hpp"
 #include "report/cures.hpp"
 
 namespace mpid {
@@ -181,6 +182,12 @@ std::string cure_for(const Situation& situation) {
           "Another `run` took {folder} over, or the disk stalled for longer than --lease-ttl. Once no other "
           "job uses the folder, the same command resumes.");
     case Category::kTarget:
+      if (error.detail.starts_with(campaign::kCoverageFault)) {
+        return situation.say(
+            "Build the same program with afl-clang-fast, put it where every host finds it, and check it with "
+            "afl-showmap. It gets the arguments of TARGET. The corrected command resumes the campaign in "
+            "{folder}.");
+      }
       return situation.say(
           "Check that TARGET is built with SymCC and exists on every host, and that it has @@ exactly if it "
           "reads a file. -t, --memory-limit and the limits on outputs must leave it room, and a wrapper must "

@@ -187,6 +187,26 @@ struct RecordWriter {
     return stamped(kCampaignSchema, json);
   }
 
+  OrderedJson operator()(const GuidanceProgress& progress) const {
+    const WorkCounts& work = progress.work;
+    const auto coverage_json = [&](const CoverageCounts& coverage) -> OrderedJson {
+      const auto time_of = [&](Seconds ago) {
+        return unix_time(now - std::chrono::round<WallTime::duration>(ago));
+      };
+      return {{"edges", coverage.edges},
+              {"features", coverage.features},
+              {"last_find_at", or_null(coverage.since_last_find, time_of)},
+              {"edges_over_time", edges_over_time(memory.coverage, Seconds{0}, progress.uptime)},
+              {"capped_runs", work.capped_runs}};
+    };
+    const auto sync_json = [&](std::uint64_t exported) -> OrderedJson {
+      return {{"imported", work.imported}, {"exported", exported}};
+    };
+    return stamped(kGuidanceSchema, {{"uptime", progress.uptime.count()},
+                                     {"coverage", or_null(work.coverage, coverage_json)},
+                                     {"afl_sync", or_null(work.exported, sync_json)}});
+  }
+
   OrderedJson operator()(const Verdict& verdict) const {
     OrderedJson masters = OrderedJson::array();
     for (const MasterSummary& master : verdict.masters) {

@@ -8,8 +8,8 @@
 namespace mpid {
 namespace {
 
-constexpr std::array kRoutineSchemas{kMetricsSchema, kQualificationSchema, kProgressSchema,
-                                     kGuaranteesSchema};
+constexpr std::array kRoutineSchemas{kMetricsSchema, kQualificationSchema, kProgressSchema, kGuaranteesSchema,
+                                     kGuidanceSchema};
 
 /// The index in kRoutineSchemas of a line's schema, found without parsing. None for a line that must always
 /// be parsed, such as a start-up proof or a failure.

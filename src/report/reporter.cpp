@@ -67,6 +67,14 @@ WorkRates rates_between(const Progress& before, const Progress& after) {
   return {rate(&WorkCounts::runs), rate(&WorkCounts::generated), rate(&WorkCounts::corpus)};
 }
 
+/// The end of a line about a campaign's work.
+std::string guidance_text(const WorkCounts& work) {
+  std::string text;
+  if (work.coverage) text += "; " + coverage_text(work.coverage->edges, work.coverage->since_last_find);
+  if (work.exported) text += "; AFL++: " + sync_text(work.imported, *work.exported);
+  return text;
+}
+
 std::string_view stop_text(StopReason reason) {
   switch (reason) {
     case StopReason::kIdle: return "no work is left";
@@ -246,9 +254,15 @@ void Reporter::describe(const Progress& progress, WallTime now, Rendered& render
   const WorkCounts& work = *progress.work;
   rendered.lines.push_back(
       {progress_.level(now),
-       fmt::format("{}{}, corpus {}{}, {}, {} busy", counted(work.runs, "run"), rate_text(memory_.rates.runs),
-                   work.corpus, rate_text(memory_.rates.corpus), findings_text(work),
-                   counted(work.busy_workers, "worker"))});
+       fmt::format("{}{}, corpus {}{}, {}, {} busy{}", counted(work.runs, "run"),
+                   rate_text(memory_.rates.runs), work.corpus, rate_text(memory_.rates.corpus),
+                   findings_text(work), counted(work.busy_workers, "worker"), guidance_text(work))});
+}
+
+void Reporter::describe(const GuidanceProgress& progress, WallTime /*now*/, Rendered& /*rendered*/) {
+  const std::optional<CoverageCounts>& coverage = progress.work.coverage;
+  if (coverage && (memory_.coverage.empty() || memory_.coverage.back().edges != coverage->edges))
+    memory_.coverage.push_back({progress.uptime, coverage->edges});
 }
 
 void Reporter::describe(const CampaignSummary& summary, WallTime /*now*/, Rendered& rendered) {
@@ -262,8 +276,9 @@ void Reporter::describe(const CampaignSummary& summary, WallTime /*now*/, Render
 void Reporter::describe(const Verdict& verdict, WallTime now, Rendered& rendered) {
   if (verdict.work) {
     rendered.lines.push_back(
-        {LogLevel::kInfo, fmt::format("campaign: {}, corpus {}, {}", counted(verdict.work->runs, "run"),
-                                      verdict.work->corpus, findings_text(*verdict.work))});
+        {LogLevel::kInfo,
+         fmt::format("campaign: {}, corpus {}, {}{}", counted(verdict.work->runs, "run"),
+                     verdict.work->corpus, findings_text(*verdict.work), guidance_text(*verdict.work))});
   }
   if (!verdict.errors.empty()) {
     const Error& cause = verdict.errors.front();

@@ -92,6 +92,20 @@ void read_qualification(const Json& record, const HostKey& own_host, StartSummar
   start.proof_seconds.push_back(record.at("elapsed"));
 }
 
+void read_guidance(const Json& record, StartSummary& start) {
+  if (const Json& coverage = record.at("coverage"); !coverage.is_null()) {
+    start.coverage = {.edges = coverage.at("edges"),
+                      .features = coverage.at("features"),
+                      .edges_over_time = coverage.at("edges_over_time"),
+                      .uptime = seconds_in(record, "uptime"),
+                      .capped_runs = coverage.at("capped_runs")};
+    if (const auto time = nullable<double>(coverage, "last_find_at"))
+      start.coverage->last_find_at = Seconds(*time);
+  }
+  if (const Json& sync = record.at("afl_sync"); !sync.is_null())
+    start.afl_sync = {.imported = sync.at("imported"), .exported = sync.at("exported")};
+}
+
 void read_verdict(const Json& record, StartSummary& start) {
   read_summary(record, start);
   read_cause(record.at("errors"), start);
@@ -108,6 +122,8 @@ void read_stamped(const Json& record, const std::string& schema, const HostKey& 
     read_qualification(record, own_host, start);
   } else if (schema == kProgressSchema) {
     read_summary(record, start);
+  } else if (schema == kGuidanceSchema) {
+    read_guidance(record, start);
   } else if (schema == kVerdictSchema) {
     read_verdict(record, start);
   } else if (schema != kGuaranteesSchema && schema != kCampaignSchema) {

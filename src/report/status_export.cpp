@@ -97,6 +97,21 @@ void expose_work(const WorkCounts& work, Exposition& page) {
   page.add("busy_workers", "Workers that run the target.", work.busy_workers);
 }
 
+void expose_guidance(const StartSummary& start, Exposition& page) {
+  if (const auto& coverage = start.coverage) {
+    page.add("covered_edges", "Edges of the coverage target that the corpus takes.", coverage->edges);
+    page.add("covered_features", "The same, once for each range of hit counts.", coverage->features);
+    if (coverage->last_find_at)
+      page.add("last_find_timestamp_seconds", "When an input last added an edge.",
+               coverage->last_find_at->count());
+    page.add("capped_runs_total", "Runs of this start that --solve-cap has ended.", coverage->capped_runs);
+  }
+  if (start.afl_sync) {
+    page.add("imported_total", "Test cases that this start has taken from AFL++.", start.afl_sync->imported);
+    page.add("exported_total", "Inputs that this start has given to AFL++.", start.afl_sync->exported);
+  }
+}
+
 }  // namespace
 
 std::string status_json(const StartSummary& start, Seconds now) {
@@ -122,6 +137,13 @@ std::string status_json(const StartSummary& start, Seconds now) {
   if (start.work) {
     for (const auto& [field, count] : kWorkFields) json["work"][field] = *start.work.*count;
   }
+  if (const auto& coverage = start.coverage) {
+    json["coverage"] = {{"edges", coverage->edges},
+                        {"features", coverage->features},
+                        {"last_find_at", unless_none(coverage->last_find_at)}};
+  }
+  if (start.afl_sync)
+    json["afl_sync"] = {{"imported", start.afl_sync->imported}, {"exported", start.afl_sync->exported}};
   if (const auto& cause = start.cause) {
     json["error"] = {{"category", cause->category},
                      {"lock_kind", unless_empty(cause->lock_kind)},
@@ -145,6 +167,7 @@ std::string status_prometheus(const StartSummary& start, Seconds now, const std:
   }
   expose_proof(start, now, page);
   if (start.work) expose_work(*start.work, page);
+  expose_guidance(start, page);
   if (start.ending) page.add("exit_code", "The exit code in the verdict.", start.ending->exit_code);
   if (start.cause) {
     page.add("failure", "The root cause of the job's failure.", 1,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "report/coverage_plot.hpp"
 #include "report/job_state.hpp"
 #include "report/status_view.hpp"
 #include "report/wording.hpp"
@@ -86,6 +87,12 @@ std::string status_text(const StartSummary& start, Seconds now, bool colour) {
     add("campaign", fmt::format("{}{}, corpus {}, {}", counted(work->runs, "run"), rate_text, work->corpus,
                                 findings_text(*work)));
   }
+  if (const auto& coverage = start.coverage) {
+    const auto& found_at = coverage->last_find_at;
+    add("coverage", coverage_text(coverage->edges, found_at ? std::optional(now - *found_at) : std::nullopt));
+    add("over time", coverage_plot(coverage->edges_over_time, coverage->uptime));
+  }
+  if (start.afl_sync) add("AFL++", sync_text(start.afl_sync->imported, start.afl_sync->exported));
   return columns(rows, colour);
 }
 

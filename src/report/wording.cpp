@@ -149,6 +149,10 @@ std::string findings_text(const WorkCounts& work) {
   return text;
 }
 
+std::string sync_text(std::uint64_t imported, std::uint64_t exported) {
+  return fmt::format("{} imported, {} exported", counted(imported, "test case"), exported);
+}
+
 std::string cause_text(std::string_view category, std::string_view lock_kind, std::string_view host,
                        Generation generation, std::string_view detail) {
   if (category == name(Category::kUsage)) return std::string(detail);

@@ -9,6 +9,23 @@ namespace {
 /// How often the runner looks for a stop while it waits.
 constexpr Seconds kStopCheckPeriod{0.02};
 
+/// A workspace, and the keeper that runs programs on it and at last removes it.
+struct KeptFolder {
+  Workspace workspace;
+  std::unique_ptr<Supervisor> supervisor;
+};
+
+Result<KeptFolder> make_kept_folder(const CampaignSettings& settings) {
+  Io<Workspace> workspace = Workspace::create(campaign::input_name(settings.extension));
+  if (!workspace) return campaign::local_disk_error(workspace.error());
+  auto supervisor = Supervisor::start(Isolation::kIsolated, workspace->path());
+  if (!supervisor) {
+    const int number = supervisor.error().number;
+    return Error{.error_number = number, .detail = "cannot start a keeper process: " + errno_text(number)};
+  }
+  return KeptFolder{std::move(*workspace), std::move(*supervisor)};
+}
+
 }  // namespace
 
 Runner::Runner(const CampaignSettings& settings, Inbox& inbox) : settings_(settings), inbox_(inbox) {
@@ -22,15 +39,14 @@ Runner::Runner(const CampaignSettings& settings, Inbox& inbox) : settings_(setti
 }
 
 Result<Done> Runner::open() {
-  Io<Workspace> workspace = Workspace::create(campaign::input_name(settings_.extension));
-  if (!workspace) return campaign::local_disk_error(workspace.error());
-  workspace_ = std::move(*workspace);
-  auto supervisor = Supervisor::start(Isolation::kIsolated, workspace_->path());
-  if (!supervisor) {
-    const int number = supervisor.error().number;
-    return Error{.error_number = number, .detail = "cannot start a keeper process: " + errno_text(number)};
-  }
-  supervisor_ = std::move(*supervisor);
+  Result<KeptFolder> folder = make_kept_folder(settings_);
+  if (!folder) return folder.error();
+  workspace_ = std::move(folder->workspace);
+  supervisor_ = std::move(folder->supervisor);
+  if (!settings_.guided()) return Done{};
+  folder = make_kept_folder(settings_);
+  if (!folder) return folder.error();
+  coverage_target_.emplace(settings_, std::move(folder->workspace), std::move(folder->supervisor));
   return Done{};
 }
 
@@ -51,6 +67,7 @@ void Runner::close() {
   stopping_ = true;
   worker_.submit([this] {
     supervisor_.reset();
+    coverage_target_.reset();
     inbox_.post(RunnerClosed{});
   });
 }
@@ -62,37 +79,58 @@ void Runner::fail(Error error) {
 
 campaign::RunResult Runner::run(campaign::Assign assign) {
   using namespace campaign;
-  Run core(settings_, std::move(assign));
+  core_.take(std::move(assign));
   std::optional<RunEvent> answer = stopping_ ? RunEvent{WindDown{}} : Tick{};
-  std::optional<RunResult> result;
-  while (!result) {
-    RunEvent event = answer ? *std::exchange(answer, std::nullopt) : wait(core.next_tick());
-    for (RunAction& action : core.handle(std::move(event), read_clock())) {
-      std::visit(Overloaded{
-                     [&](const LaunchTarget& target) { answer = launch(target); },
-                     [&](KillTarget) { supervisor_->stop(); },
-                     [&](ListOutputs) { answer = workspace_->list_outputs(longest_listing(settings_)); },
-                     [&](const ReadOutputs& read) {
-                       Io<OutputsRead> contents = workspace_->read_outputs(read.outputs);
-                       answer = contents ? RunEvent{std::move(*contents)} : contents.error();
-                     },
-                     [&](ResetSolver) { workspace_->reset_solver(); },
-                     [&](ClearControlMap) { workspace_->clear_control_map(); },
-                     [&](RunResult& last) { result = std::move(last); },
-                 },
-                 action);
+  while (true) {
+    RunEvent event = answer ? *std::exchange(answer, std::nullopt) : wait(core_.next_tick());
+    for (RunAction& action : core_.handle(std::move(event), read_clock())) {
+      if (auto* result = std::get_if<RunResult>(&action)) return std::move(*result);
+      if (!answer) answer = perform(action);
     }
   }
-  return std::move(*result);
+}
+
+std::optional<campaign::RunEvent> Runner::perform(campaign::RunAction& action) {
+  using namespace campaign;
+  std::optional<RunEvent> answer;
+  const auto check = [&](const Io<Done>& done) {
+    if (!done) answer = done.error();
+  };
+  std::visit(Overloaded{
+                 [&](LaunchTarget& target) { answer = launch(target); },
+                 [&](KillTarget) { supervisor_->stop(); },
+                 [&](MeasureCpu) { answer = CpuUsed{supervisor_->cpu_time()}; },
+                 [&](ListOutputs) { answer = workspace_->list_outputs(longest_listing(settings_)); },
+                 [&](ReadOutputs& read) {
+                   Io<OutputsRead> contents = workspace_->read_outputs(read.outputs);
+                   answer = contents ? RunEvent{std::move(*contents)} : contents.error();
+                 },
+                 [&](ResetSolver) { workspace_->reset_solver(); },
+                 [&](ClearControlMap) { workspace_->clear_control_map(); },
+                 [&](WriteSolverMap& map) { workspace_->write_solver_map(map.bits); },
+                 [&](ReadSolverMap) { answer = SolverMapRead{workspace_->read_solver_map()}; },
+                 [&](StartServer) { check(coverage_target_->start(environment_)); },
+                 [&](StopServer) { coverage_target_->stop(); },
+                 [&](PrepareReplay& replay) { check(coverage_target_->prepare(replay)); },
+                 [&](TellServer order) { coverage_target_->tell(order.word); },
+                 [&](ReadTrace& request) { answer = coverage_target_->read_trace(std::move(request)); },
+                 [](RunResult&) { ensure(false, "a result is no call"); },
+             },
+             action);
+  return answer;
 }
 
 campaign::RunEvent Runner::wait(Instant until) {
   const Seconds length = std::min(kStopCheckPeriod, until - read_clock().running);
-  if (!target_running_) {
+  if (target_running_) {
+    if (std::optional<ProcessExit> exit = supervisor_->wait(length)) {
+      target_running_ = false;
+      return std::move(*exit);
+    }
+  } else if (!core_.replaying()) {
     std::this_thread::sleep_for(length);
-  } else if (std::optional<ProcessExit> exit = supervisor_->wait(length)) {
-    target_running_ = false;
-    return std::move(*exit);
+  } else if (auto event = stopping_ ? std::nullopt : coverage_target_->wait(length)) {
+    return std::move(*event);
   }
   return stopping_ ? campaign::RunEvent{campaign::WindDown{}} : Tick{};
 }

@@ -8,7 +8,8 @@ std::size_t StoreWorkers::worker_for(const campaign::StoreRequest& request) cons
   if (std::holds_alternative<campaign::Load>(request)) return kLoading;
   if (std::holds_alternative<campaign::ScanSeeds>(request)) return kSeeds;
   if (std::holds_alternative<campaign::FileFindings>(request)) return kFindings;
-  if (!std::holds_alternative<campaign::Publish>(request)) return kJournal;
+  if (std::holds_alternative<campaign::Export>(request)) return kExports;
+  if (is_for_journal(request)) return kJournal;
   return std::min_element(unanswered_.begin() + kFirstPublishing, unanswered_.end()) - unanswered_.begin();
 }
 

@@ -38,14 +38,17 @@ Result<CampaignState, std::string> read_campaign(const std::string& path) {
   CampaignState campaign{std::filesystem::canonical(path, ignored), fences->size(), history.counts()};
   const auto listed = visit_corpus(*directory, [&](const Digest& hash) {
     ++campaign.counts.corpus;
-    campaign.counts.queued += history.has_run(hash) ? 0 : 1;
+    campaign.counts.queued += history.has_run(hash) && history.next_pass(hash) == campaign::kNoPass ? 0 : 1;
   });
   if (!listed) return listed.error().text();
-  for (const auto& [input, finding] : history.findings()) {
-    campaign::Symptom& symptom = campaign.findings.emplace_back(finding).symptom;
-    if (finding.has_record()) continue;
-    if (const auto file = status(*directory, input.hex())) symptom.input_bytes = file->st_size;
+  for (const campaign::Finding* finding : history.findings()) {
+    campaign::Symptom& symptom = campaign.findings.emplace_back(*finding).symptom;
+    if (finding->has_record()) continue;
+    if (const auto file = status(*directory, finding->input.hex())) symptom.input_bytes = file->st_size;
   }
+  Io<std::vector<CoveragePoint>> coverage = read_coverage(*state);
+  if (!coverage) return coverage.error().text();
+  campaign.coverage = std::move(*coverage);
   return campaign;
 }
 

@@ -10,12 +10,15 @@ Io<Done> keep(Slot& slot, Io<Value> made) {
   return Done{};
 }
 
+Seconds since_1970() { return std::chrono::system_clock::now().time_since_epoch(); }
+
 }  // namespace
 
 FolderStore::FolderStore(const Settings& settings, Rank master)
     : settings_(settings),
       master_(master),
-      seeds_(settings.campaign.input_directories, settings.directory, settings.campaign.input_max_bytes) {}
+      seeds_(settings.campaign.input_directories, settings.directory, settings.campaign.input_max_bytes,
+             settings.campaign.afl_sync) {}
 
 Io<std::optional<std::string>> FolderStore::foreign_state() {
   const Io<Done> opened = keep(directory_, open_folder(settings_.directory));
@@ -24,8 +27,22 @@ Io<std::optional<std::string>> FolderStore::foreign_state() {
 
 Io<Done> FolderStore::create_state() { return keep(state_, StateFolder::create(directory_)); }
 
+Io<std::optional<campaign::LastFind>> FolderStore::last_find() {
+  const auto points = read_coverage(*state_);
+  if (!points) return points.error();
+  if (points->empty()) return std::optional<campaign::LastFind>();
+  return std::optional(campaign::LastFind{since_1970() - points->back().time, points->back().edges});
+}
+
+Io<Done> FolderStore::note_coverage(std::uint64_t edges) {
+  return journal_.append(CoveragePoint{since_1970(), edges});
+}
+
 Io<Done> FolderStore::prepare_start(campaign::Fence fence) {
   remove_stale_parts(*state_, fence);
+  const std::string& sync = settings_.campaign.afl_sync;
+  if (const Io<Done> made = sync.empty() ? Done{} : keep(afl_queue_, AflQueue::create(sync)); !made)
+    return made;
   return Corpus::prepare(directory_, *state_, settings_.campaign.failed_directory);
 }
 
@@ -58,20 +75,29 @@ Io<campaign::Published> FolderStore::publish(const campaign::Publish& batch) {
   return published;
 }
 
-// The record goes first, so that no file in a bucket is without one.
-Io<Done> FolderStore::file(const campaign::FileFindings& batch) {
-  Io<Done> step = journal_.append(batch.findings);
-  for (const campaign::Finding& finding : batch.findings) {
+Io<Done> FolderStore::copy_to_buckets(const std::vector<campaign::Finding>& findings) {
+  for (const campaign::Finding& finding : findings) {
     const campaign::Bucket bucket = bucket_for(finding.symptom.kind);
-    if (!step || bucket == campaign::Bucket::kCorpus) continue;
+    if (bucket == campaign::Bucket::kCorpus) continue;
     Io<campaign::Loaded> loaded = load({{finding.input}});
     if (!loaded) return loaded.error();
     std::optional<std::string>& content = loaded->contents.at(0);
     if (!content) return IoError{"read", finding.input.hex(), EIO};
     std::vector<campaign::Input> copy;
     copy.push_back({finding.input, std::move(*content)});
-    step = corpus_->publish(bucket, copy);
+    if (const Io<Done> published = corpus_->publish(bucket, copy); !published) return published;
   }
+  return Done{};
+}
+
+// A finding stands once its last step is durable, and is made again until then. For that of a run the last
+// step is the journal, so its record can go first and no file in a bucket is without one. For that of a
+// replay it is the record.
+Io<Done> FolderStore::file(const campaign::FileFindings& batch) {
+  Io<Done> step = journal_.append(batch.findings);
+  if (step) step = copy_to_buckets(batch.findings);
+  if (step) step = copy_to_buckets(batch.of_replays);
+  if (step) step = journal_.append_of_replays(batch.of_replays);
   for (const campaign::Queued& stale : batch.withdrawn) {
     if (step) step = corpus_->withdraw(stale.filed_in, stale.input);
   }

@@ -13,15 +13,10 @@ namespace {
 constexpr const char* kMapName = "solver-map";
 constexpr const char* kControlMapName = "control-map";
 constexpr const char* kSpaceName = "space-check";
+/// QSYM truncates its map each time that it writes it, so a kill can leave a shorter one.
+constexpr std::size_t kSolverMapBytes = 131072;
 /// Less than this counts as full: another worker may have freed a little since a write failed.
 constexpr std::uint64_t kLeastFreeBytes = 1U << 20U;
-
-Io<Done> write_new_file(const Descriptor& folder, const std::string& name, std::string_view content) {
-  auto file = open_file(folder, name, O_WRONLY | O_CREAT | O_EXCL);
-  if (!file) return file.error();
-  const auto written = write_at(*file, content, 0);
-  return written ? file->close() : written;
-}
 
 /// A target may have left anything in the place of a file. What cannot be removed stays for the keeper.
 void remove_entry(const Descriptor& folder, const std::string& name) {
@@ -65,13 +60,34 @@ void Workspace::remove_outputs() const {
   }
 }
 
-Io<Done> Workspace::prepare(std::string_view input) {
-  remove_outputs();
+void Workspace::write_solver_map(const campaign::Bits& bits) const {
+  remove_entry(folder_, kMapName);
+  if (!bits.empty()) std::ignore = write_new_file(folder_, kMapName, campaign::map_of(bits, kSolverMapBytes));
+}
+
+campaign::Bits Workspace::read_solver_map() const {
+  const auto file = open_file(folder_, kMapName, O_RDONLY | O_NONBLOCK);
+  const auto map = file ? read_at(*file, 0, kSolverMapBytes + 1) : file.error();
+  return map && map->size() == kSolverMapBytes ? campaign::bits_of(*map) : campaign::Bits{};
+}
+
+Io<Done> Workspace::remove_all_but_maps() const {
   const auto names = list_folder(folder_);
   if (!names) return names.error();
   for (const std::string& name : *names) {
     if (name != kMapName && name != kControlMapName) remove_entry(folder_, name);
   }
+  return Done{};
+}
+
+Io<Done> Workspace::prepare_replay(std::string_view input) const {
+  const Io<Done> removed = remove_all_but_maps();
+  return removed ? write_new_file(folder_, input_name_, input) : removed;
+}
+
+Io<Done> Workspace::prepare(std::string_view input) {
+  remove_outputs();
+  if (const Io<Done> removed = remove_all_but_maps(); !removed) return removed;
   ++runs_;
   const auto made = make_folder(folder_, outputs_name());
   return made ? write_new_file(folder_, input_name_, input) : made;

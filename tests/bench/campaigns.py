@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import resource
 import shutil
 import time
 from collections.abc import Iterator
@@ -17,7 +16,7 @@ from harness.faults import preload
 from harness.paths import LAB_BIN
 
 from .history import lay_out
-from .setting import MOOSEFS, PROGRAMS, Setting, completed, mpiexec, running, wall_time
+from .setting import MOOSEFS, PROGRAMS, Setting, completed, cpu_seconds, mpiexec, running, wall_time
 from .table import Row
 
 IDLER = PROGRAMS / "idler"
@@ -174,17 +173,6 @@ def bulky(setting: Setting) -> Iterator[Row]:
         yield Row(f"master's peak memory, {workers} workers", peak / 1e6, "MB", at_most=400)
 
 
-def _cpu_seconds(*argv: object) -> float:
-    """Of a command and all its descendants."""
-    def so_far() -> float:
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    before = so_far()
-    completed(*argv)
-    return so_far() - before
-
-
 def overhead(setting: Setting) -> Iterator[Row]:
     """the CPU time of a campaign for each run and each output, beyond the target's own"""
     runs, fan = setting.size(2000, 50), 50
@@ -195,9 +183,9 @@ def overhead(setting: Setting) -> Iterator[Row]:
         lay_out(folder, queued=runs)
         (names := loose / "names").write_text("".join(f"{folder / name_of(each)}\0" for each in range(runs)))
         target = [PROGRAMS / "writer", outputs]
-        plain = _cpu_seconds("env", f"SYMCC_OUTPUT_DIR={loose}", "xargs", "-0", "-a", names, "-n1", "-P2",
+        plain = cpu_seconds("env", f"SYMCC_OUTPUT_DIR={loose}", "xargs", "-0", "-a", names, "-n1", "-P2",
                              *target)
-        return (_cpu_seconds(*mpiexec(3), *_run(setting, folder, runs, "--", *target, "@@")) - plain) / runs
+        return (cpu_seconds(*mpiexec(3), *_run(setting, folder, runs, "--", *target, "@@")) - plain) / runs
 
     one, many = setting.in_turn(5, partial(beyond_the_target, 1), partial(beyond_the_target, 1 + fan))
     yield Row("our CPU time for each run", 1e3 * one, "ms", at_most=3)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import resource
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -24,6 +25,7 @@ Size = TypeVar("Size")
 class Setting:
     folder: Path
     quick: bool
+    targets: list[Path]
 
     def size(self, full: Size, quick: Size) -> Size:
         return quick if self.quick else full
@@ -71,6 +73,17 @@ def running(*argv: object, lab: Lab | None = None) -> Iterator[Job]:
 def completed(*argv: object, lab: Lab | None = None) -> Job:
     with running(*argv, lab=lab) as job:
         return job
+
+
+def cpu_seconds(*argv: object) -> float:
+    """Of a command and all its descendants."""
+    def so_far() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    before = so_far()
+    completed(*argv)
+    return so_far() - before
 
 
 def wall_time(*argv: object, lab: Lab | None = None) -> float:

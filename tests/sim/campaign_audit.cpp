@@ -28,6 +28,7 @@ int store_work(const campaign::StoreRequest& request) {
   return std::holds_alternative<campaign::Publish>(request) ||
                  std::holds_alternative<campaign::Load>(request) ||
                  std::holds_alternative<campaign::FileFindings>(request) ||
+                 std::holds_alternative<campaign::Export>(request) ||
                  std::holds_alternative<campaign::Append>(request)
              ? 1
              : 0;
@@ -68,8 +69,10 @@ void CampaignAudit::check_assign(Rank master, const campaign::Assign& assign) {
   const Digest& hash = assign.input.hash;
   const bool fresh = assigned_.insert(hash).second;
   world_.require(!done_before_.contains(hash), "an input that is done does not run");
-  if (!world_.target.defects.empty()) return;
-  world_.require(fresh, "an input runs once");
+  world_.require(assign.replay_only || !only_to_replay_.contains(hash),
+                 "an input that is done is only replayed");
+  if (!world_.target.healthy()) return;
+  world_.require(fresh || guided_, "an input runs once");
   world_.require(owners_.try_emplace(hash.prefix(), master).first->second == master,
                  "only its owner hands an input out");
 }
@@ -93,18 +96,22 @@ void CampaignAudit::sent(Rank from, Rank to, const Message& any) {
     if (!assign->control) check_assign(from, *assign);
   } else if (const auto* part = std::get_if<campaign::HandOver>(message)) {
     offers_[{from, to, part->ticket}] = {};
-    world_.require(!world_.target.defects.empty(), "a healthy host keeps its inputs");
+    world_.require(!world_.target.healthy(), "a healthy host keeps its inputs");
   } else if (const auto* returned = std::get_if<campaign::Returned>(message)) {
     if (!returned->control) assigned_.erase(returned->input);
+  } else if (const auto* report = std::get_if<campaign::RunReport>(message)) {
+    const bool is_replay = report->replays.size() > report->outputs.size();
+    if (guided_ && !report->control && !is_replay) uncommitted_[report->input].push_back(*report);
   } else if (const auto* offer = std::get_if<campaign::Offer>(message)) {
-    offers_[{from, to, offer->ticket}] = offer->inputs;
-    for (const campaign::Input& input : offer->inputs) {
+    offers_[{from, to, offer->ticket}] = offer->candidates;
+    for (const auto& [input, appraisal] : offer->candidates) {
       world_.require(owners_.try_emplace(input.hash.prefix(), to).first->second == to,
                      "an input has one owner");
     }
   } else if (const auto* stored = std::get_if<campaign::Stored>(message)) {
-    for (const campaign::Input& input : offers_.at({to, from, stored->ticket})) {
-      world_.require(durable(campaign::Bucket::kCorpus, input.hash), "what is acknowledged is durable");
+    for (const auto& [input, appraisal] : offers_.at({to, from, stored->ticket})) {
+      world_.require(appraisal.expendable || durable(campaign::Bucket::kCorpus, input.hash),
+                     "what is acknowledged is durable");
     }
   }
 }
@@ -133,9 +140,15 @@ void CampaignAudit::requested(Rank master, const campaign::StoreRequest& request
   } else if (const auto* filing = std::get_if<campaign::FileFindings>(&request)) {
     require_right_to_work(master, "a finding is filed");
     for (const campaign::Finding& finding : filing->findings) check_finding(finding);
+    for (const campaign::Finding& finding : filing->of_replays) {
+      world_.require(world_.target.nodes.at(world_.folder.nodes.at(finding.input)).replayed ==
+                         Target::Replayed::kCrashes,
+                     "no finding of a replay is false");
+    }
   } else if (const auto* append = std::get_if<campaign::Append>(&request)) {
     require_right_to_work(master, "a run is committed");
-    for (const campaign::DoneRecord& record : append->records) check_commit(record);
+    for (const campaign::DoneRecord& record : append->records)
+      guided_ ? check_guided_commit(record, append->solver) : check_commit(record);
   }
 }
 
@@ -146,8 +159,10 @@ void CampaignAudit::check_finding(const campaign::Finding& finding) {
   // A start that is overtaken may publish an input after its successor has read the lineage.
   const std::vector<int>& sources =
       finding.parent ? nodes.at(world_.folder.nodes.at(*finding.parent)).outputs : world_.folder.seeds;
-  world_.require(std::ranges::count(sources, node) > 0 || (!finding.parent && world_.folder.overtaken),
-                 "a finding names its parent, unless it is a seed");
+  const bool imported = !finding.parent && std::ranges::count(world_.folder.peers_queue, node) > 0;
+  world_.require(
+      std::ranges::count(sources, node) > 0 || imported || (!finding.parent && world_.folder.overtaken),
+      "a finding names its parent, unless it is a seed");
 }
 
 void CampaignAudit::check_commit(const campaign::DoneRecord& record) {
@@ -164,6 +179,20 @@ void CampaignAudit::check_commit(const campaign::DoneRecord& record) {
     world_.require(durable(campaign::Bucket::kCorpus, Target::input(output).hash),
                    "an input is done only once its outputs are durable");
   }
+}
+
+void CampaignAudit::check_guided_commit(const campaign::DoneRecord& record,
+                                        const campaign::SolverRecord& solver) {
+  if (!world_.target.healthy()) return;  // Some of the reports then do not count.
+  std::deque<campaign::RunReport>& reports = uncommitted_.at(record.input);
+  const campaign::RunReport report = std::move(reports.at(0));
+  reports.pop_front();
+  for (const campaign::Input& output : report.outputs)
+    world_.require(world_.corpus_covers(std::stoi(output.content)),
+                   "a run is committed only once all that its outputs cover is durable");
+  world_.require(!report.capped || report.symptom ||
+                     std::ranges::count(solver.retries, record.input, &campaign::Retry::input) > 0,
+                 "a capped run is committed with its retry");
 }
 
 void CampaignAudit::answered(Rank master, const campaign::StoreRequest& request, Seconds asked_at,
@@ -188,8 +217,13 @@ void CampaignAudit::check_recovery(const std::vector<campaign::Event>& answers) 
     if (part == nullptr) continue;
     done_before_.insert(part->done.begin(), part->done.end());
     known_.insert(part->done.begin(), part->done.end());
-    for (const campaign::Queued& each : part->queued) known_.insert(each.input);
+    for (const campaign::Queued& each : part->queued) {
+      known_.insert(each.input);
+      if (each.pass == campaign::kNoPass) only_to_replay_.insert(each.input);
+    }
   }
+  world_.folder.guided = world_.folder.guided || guided_;
+  if (world_.folder.guided) return;  // Guidance drops outputs.
   for (const Digest& done : done_before_) {
     for (const int output : world_.target.nodes.at(world_.folder.nodes.at(done)).outputs) {
       world_.require(known_.contains(Target::input(output).hash),

@@ -39,21 +39,25 @@ class CampaignAudit {
   void hears_of_stop(Rank rank, const Stop& stop);
   void require_right_to_work(Rank master, std::string_view what);
   void check_commit(const campaign::DoneRecord& record);
+  void check_guided_commit(const campaign::DoneRecord& record, const campaign::SolverRecord& solver);
   void check_recovery(const std::vector<campaign::Event>& answers);
   [[nodiscard]] bool durable(campaign::Bucket bucket, const Digest& hash) const;
 
   World& world_;
   const Scenario& scenario_;
   JobHistory& history_;
+  bool guided_ = scenario_.settings.campaign.guided();
   std::map<Rank, Master> masters_;
   /// By sender, owner and ticket.
-  std::map<std::tuple<Rank, Rank, std::uint64_t>, std::vector<campaign::Input>> offers_;
+  std::map<std::tuple<Rank, Rank, std::uint64_t>, std::vector<campaign::Candidate>> offers_;
   Transfers leaving_;
   Transfers arriving_;
   std::map<std::uint64_t, Rank> owners_;
   std::set<Digest> done_before_;
   std::set<Digest> known_;
   std::set<Digest> assigned_;
+  std::set<Digest> only_to_replay_;
+  std::map<Digest, std::deque<campaign::RunReport>> uncommitted_;  ///< Under guidance.
   campaign::Fence fence_ = 0;
   int work_in_flight_ = 0;
   std::optional<bool> at_rest_when_stopped_;

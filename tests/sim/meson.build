@@ -2,6 +2,7 @@ sim_library = static_library(
   'sim',
   'campaign_audit.cpp',
   'command.cpp',
+  'coverage_target.cpp',
   'examples.cpp',
   'expectations.cpp',
   'file_content.cpp',

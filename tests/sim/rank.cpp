@@ -139,11 +139,7 @@ void RankProcess::on_disk(DiskId id, std::function<RankEvent(Disk&)> job) {
 void RankProcess::on_store(campaign::StoreRequest request) {
   job_.audit.requested(rank_, request);
   const auto delay = [this] { return world.delay(scenario.store_delay, scenario.pace) / 2; };
-  const bool on_journal = !std::holds_alternative<campaign::Publish>(request) &&
-                          !std::holds_alternative<campaign::Load>(request) &&
-                          !std::holds_alternative<campaign::FileFindings>(request) &&
-                          !std::holds_alternative<campaign::ScanSeeds>(request);
-  std::size_t index = on_journal ? 0 : 1;
+  std::size_t index = is_for_journal(request) ? 0 : 1;
   while (index > 0 && index < store_threads_.size() && store_threads_[index].backlog() > 0) ++index;
   while (store_threads_.size() <= index) store_threads_.emplace_back(*this, delay, delay);
 

@@ -17,6 +17,8 @@ Io<std::optional<std::string>> ModelStore::read_history(campaign::History& histo
   for (campaign::Fence fence = 1; fence <= folder_.fence; ++fence) {
     history.begin_start();
     for (const campaign::Finding& finding : folder_.findings[fence]) history.add(finding);
+    for (const campaign::Finding& finding : folder_.replay_findings[fence]) history.add_of_replay(finding);
+    for (const campaign::SolverRecord& record : folder_.solver_logs[fence]) history.add(record);
     for (const auto& [start, record] : folder_.journals) {
       if (start == fence) history.add(record);
     }
@@ -54,6 +56,11 @@ Io<Done> ModelStore::append(const std::vector<campaign::DoneRecord>& records) {
   return Done{};
 }
 
+Io<Done> ModelStore::append_solver_record(const campaign::SolverRecord& record) {
+  folder_.solver_logs[fence_].push_back(record);
+  return Done{};
+}
+
 Io<campaign::Published> ModelStore::publish(const campaign::Publish& batch) {
   // A later start removes the half-written files that it finds.
   if (folder_.fence > fence_ && world_.dice.one_in(4)) return IoError{"rename", "part", ENOENT};
@@ -85,6 +92,10 @@ Io<Done> ModelStore::file(const campaign::FileFindings& batch) {
     folder_.findings[fence_].push_back(finding);
     folder_.buckets[bucket_for(finding.symptom.kind)].insert(finding.input);
   }
+  for (const campaign::Finding& finding : batch.of_replays) {
+    folder_.replay_findings[fence_].push_back(finding);
+    folder_.buckets[bucket_for(finding.symptom.kind)].insert(finding.input);
+  }
   for (const campaign::Queued& stale : batch.withdrawn) folder_.buckets[stale.filed_in].erase(stale.input);
   return Done{};
 }
@@ -94,8 +105,27 @@ campaign::SeedsFound ModelStore::scan_seeds() {
   for (int count = world_.dice.between(1, 3); count > 0 && seeds_scanned_ < folder_.seeds.size(); --count) {
     found.seeds.push_back(Target::input(folder_.seeds.at(seeds_scanned_++)));
   }
+  const auto take = [&](int node) {
+    if (test_cases_seen_.insert(node).second) found.test_cases.push_back(Target::input(node));
+  };
+  std::ranges::for_each(folder_.peers_queue, take);
+  for (const auto& [id, node] : folder_.our_queue) take(node);
   found.complete = seeds_scanned_ == folder_.seeds.size() && ++scan_steps_ % folder_.steps_per_scan == 0;
   return found;
+}
+
+Io<std::vector<campaign::TestCaseId>> ModelStore::exported_ids() {
+  std::vector<campaign::TestCaseId> ids;
+  for (const auto& [id, node] : folder_.our_queue) ids.push_back(id);
+  return ids;
+}
+
+Io<Done> ModelStore::export_as(campaign::TestCaseId id, std::string_view content) {
+  if (world_.dice.one_in(8)) take_time();
+  if (process_.halted()) return IoError{"link", "test case", EINTR};
+  world_.require(id == 0 || folder_.our_queue.contains(id - 1), "the exported ids have no gap at any time");
+  if (folder_.our_queue.try_emplace(id, std::stoi(std::string(content))).second) return Done{};
+  return IoError{"link", "test case", EEXIST};
 }
 
 }  // namespace mpid::sim

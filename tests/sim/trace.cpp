@@ -66,10 +66,12 @@ std::string describe_campaign(const campaign::Message& message) {
   using namespace campaign;
   const std::string type(among(message.index(), "Assign", "RunReport", "Returned", "Offer", "Stored",
                                "Inventory", "BeginCampaign", "Controls", "AskRuns", "GrantRuns", "Poll",
-                               "MasterStatus", "StillStoring", "HandOver", "Announce", "Pull", "Piece"));
+                               "MasterStatus", "StillStoring", "HandOver", "Announce", "Pull", "Piece",
+                               "Share", "NewInputs"));
   return type +
          std::visit(Overloaded{
                         [](const Assign& assign) {
+                          if (assign.replay_only) return ": replay " + assign.input.content;
                           return (assign.control ? ": control " : ": input ") + assign.input.content;
                         },
                         [](const RunReport& report) {
@@ -81,7 +83,11 @@ std::string describe_campaign(const campaign::Message& message) {
                                              report.symptom ? type_of(report.symptom->kind).noun : "exited",
                                              inputs_text(report.outputs));
                         },
-                        [](const Offer& offer) { return ": inputs" + inputs_text(offer.inputs); },
+                        [](const Offer& offer) {
+                          std::string text = ": inputs";
+                          for (const Candidate& each : offer.candidates) text += " " + each.input.content;
+                          return text;
+                        },
                         [](const BeginCampaign& begin) { return fmt::format(": fence {}", begin.fence); },
                         [](const Poll& poll) { return fmt::format(" {}", poll.id); },
                         [](const MasterStatus& status) {

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <bit>
+
 namespace mpid::sim {
 
 Target Target::random(Dice& dice, int most_nodes) {
@@ -15,6 +17,23 @@ Target Target::random(Dice& dice, int most_nodes) {
       node.finding = static_cast<campaign::FindingKind>(dice.below(campaign::kFindingTypes.size()));
   }
   return target;
+}
+
+// A node with a finding has no second pass, so nothing hides its outputs.
+void Target::instrument(Dice& dice) {
+  newer_handshake = dice.one_in(2);
+  flaky_server = dice.one_in(3);
+  const int last = static_cast<int>(nodes.size()) - 1;
+  for (int index = 0; index <= last; ++index) {
+    Node& node = nodes[index];
+    node.edge = dice.one_in(2) ? index : dice.between(0, last) / 8;
+    node.hits = dice.among<std::uint8_t>({1, 1, 1, 4, 7, 200});
+    if (dice.one_in(6)) node.replayed = static_cast<Replayed>(dice.between(1, 3));
+    if (node.finding) continue;
+    if (dice.one_in(5)) node.solve_time = Seconds{dice.among({0.3, 0.6})};
+    if (const int other = dice.between(0, last); dice.one_in(3) && !nodes[other].finding)
+      node.solves_like = other;
+  }
 }
 
 std::set<Digest> Target::reachable(std::vector<int> from) const {
@@ -54,6 +73,16 @@ void World::run_for(Seconds length) {
   bool over = false;
   at(now_ + length, [&] { over = true; });
   run_until([&] { return over; });
+}
+
+bool World::corpus_covers(int node) const {
+  const Target::Node& wanted = target.nodes.at(node);
+  return std::ranges::any_of(folder.nodes, [&](const auto& stored) {
+    const Target::Node& other = target.nodes.at(stored.second);
+    const bool both_exit = wanted.replayed == Target::Replayed::kExits && other.replayed == wanted.replayed;
+    return stored.second == node || (both_exit && other.edge == wanted.edge &&
+                                     std::bit_width(other.hits) == std::bit_width(wanted.hits));
+  });
 }
 
 void World::note(std::string_view who, const std::string& what) {

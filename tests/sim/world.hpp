@@ -13,9 +13,18 @@ namespace mpid::sim {
 
 /// A campaign's target, as a graph. Its inputs are the numbers of the nodes, in decimal.
 struct Target {
+  /// What the coverage target does with an input.
+  enum class Replayed : std::uint8_t { kExits, kCrashes, kIsSlow, kKillsServer };
   struct Node {
     std::vector<int> outputs{};
     std::optional<campaign::FindingKind> finding{};  ///< How a worker should judge its run.
+
+    // These matter only under guidance.
+    std::optional<int> solves_like{};  ///< A map in which that node is solved hides this one's outputs too.
+    Seconds solve_time{};              ///< Of its last output.
+    int edge = 0;
+    std::uint8_t hits = 1;
+    Replayed replayed = Replayed::kExits;
   };
   /// How it is broken on one host, whatever the input.
   enum class Defect : std::uint8_t {
@@ -28,11 +37,24 @@ struct Target {
     kEngineDiesAfterWriting,
     kEngineDiesLate,  ///< Two seconds after writing. Under a shorter -t it passes for a slow solve.
   };
+  enum class CoverageDefect : std::uint8_t {
+    kNotInstrumented,
+    kNeverGreets,
+    kNeverForks,
+    kIgnoresInput,
+    kAlwaysDies
+  };
   std::vector<Node> nodes{};
   std::map<std::uint32_t, Defect> defects{};  ///< By host.
+  std::map<std::uint32_t, CoverageDefect> coverage_defects{};
+  bool newer_handshake = false;
+  bool flaky_server = false;  ///< Now and then it dies or hangs.
 
   static campaign::Input input(int node) { return campaign::Input::of(std::to_string(node)); }
   static Target random(Dice& dice, int most_nodes);
+  /// Gives the nodes coverage, of which some is alike, and some of them slow branches and fatal replays.
+  void instrument(Dice& dice);
+  [[nodiscard]] bool healthy() const { return defects.empty() && coverage_defects.empty(); }
   [[nodiscard]] std::set<Digest> reachable(std::vector<int> from) const;
 };
 
@@ -45,8 +67,13 @@ struct CampaignFolder {
   std::vector<std::pair<campaign::Fence, campaign::DoneRecord>> journals{};
   std::map<campaign::Fence, std::vector<campaign::Finding>> findings{};
   std::vector<campaign::Descent> lineage{};
+  std::map<campaign::Fence, std::vector<campaign::Finding>> replay_findings{};
+  std::map<campaign::Fence, std::vector<campaign::SolverRecord>> solver_logs{};
+  std::vector<int> peers_queue{};
+  std::map<std::uint32_t, int> our_queue{};  ///< By id.
   campaign::Fence fence = 0;
   const void* lock_holder = nullptr;
+  bool guided = false;     ///< Some start was.
   bool overtaken = false;  ///< Two starts have run at once.
 
   [[nodiscard]] std::set<Digest> done() const;
@@ -66,6 +93,9 @@ class World {
   bool run_until(const std::function<bool()>& done);
   /// Lets the rest of the world go on, while the caller is in the middle of a blocking call.
   void run_for(Seconds length);
+
+  /// Whether the corpus has that node or, if its replay exits, another with the same coverage.
+  [[nodiscard]] bool corpus_covers(int node) const;
 
   void note(std::string_view who, const std::string& what);
   void require(bool holds, std::string_view promise);

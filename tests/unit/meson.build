@@ -8,8 +8,8 @@ unit_tests = {
   'cli': [layer['cli'], ['command_line']],
   'guard': [layer['guard'], ['launch']],
   'job': [sim, [
-    'broken_targets', 'campaigns', 'cleanup', 'guarantees', 'guarded', 'life_cycle', 'messages', 'rank_tree', 'roles',
-    'traces', 'verdicts', 'wardens',
+    'broken_targets', 'campaigns', 'cleanup', 'guarantees', 'guarded', 'guided_campaigns', 'life_cycle', 'messages',
+    'rank_tree', 'roles', 'traces', 'verdicts', 'wardens',
   ]],
   'lockfs': [layer['lockfs'], ['mount_table', 'scratch_disk', 'sweep']],
   'os': [layer['os'], ['blocking_worker', 'supervisor']],

@@ -11,7 +11,7 @@ struct Couriers {
   static constexpr TransferLimits kLimits{.large_bytes = 100, .piece_bytes = 300, .room_bytes = 1500};
 
   static Offer offer(std::uint64_t ticket, std::size_t bytes) {
-    return {.ticket = ticket, .inputs = {Input::of(std::string(bytes, 'x'))}};
+    return {.ticket = ticket, .candidates = {{Input::of(std::string(bytes, 'x'))}}};
   }
   /// Delivers all that can move, while the receiver keeps what it gets.
   void flow() {
@@ -28,7 +28,7 @@ struct Couriers {
         Courier::is_transfer(send.message) ? ranks[send.to].receive(from, send.message) : send.message;
     if (!whole) return;
     const auto* offer = std::get_if<Offer>(&*whole);
-    held += offer != nullptr ? total_bytes(offer->inputs) : 0;
+    held += offer != nullptr ? total_bytes(offer->candidates) : 0;
     tickets.push_back(offer != nullptr ? offer->ticket : std::get<Stored>(*whole).ticket);
   }
 

@@ -118,7 +118,7 @@ TEST_CASE("an owner may take any time while it says that it still stores that ve
 TEST_CASE("a slow owner tells the sender so, even before its campaign has begun") {
   LoneMaster lone(2);
   if (GENERATE(false, true)) lone.begin();
-  lone.hear(1, Offer{.ticket = 7, .inputs = {lone.owned_by(2)}});
+  lone.hear(1, Offer{.ticket = 7, .candidates = {{lone.owned_by(2)}}});
   lone.wait(kAnswerLimit + Seconds{1});
   const std::vector<StillStoring> notices = lone.sent_of<StillStoring>();
   REQUIRE(notices.size() == 6);
@@ -166,7 +166,7 @@ TEST_CASE("a master whose disk is slow lets no more in, and tells the sender so"
   LoneMaster lone(2);
   lone.begin();
   const Input large{lone.owned_by(2).hash, std::string(TransferLimits{}.room_bytes, 'x')};
-  lone.hear(0, Offer{.ticket = 7, .inputs = {large}});
+  lone.hear(0, Offer{.ticket = 7, .candidates = {{large}}});
   lone.hear(1, Announce{1U << 20U});
   lone.wait(kAnswerLimit / 2);
   CHECK(lone.sent_of<Pull>().empty());
@@ -208,8 +208,8 @@ TEST_CASE("a message from the wrong rank, or one that answers nothing, is droppe
                                {worker, RunReport{own.hash}},
                                {worker, RunReport{own.hash, true}},
                                {worker, Returned{own.hash}},
-                               {worker, Offer{.inputs = {own}}},
-                               {2, Offer{.inputs = {lone.owned_by(2)}}},
+                               {worker, Offer{.candidates = {{own}}}},
+                               {2, Offer{.candidates = {{lone.owned_by(2)}}}},
                                {worker, HandOver{}},
                                {9, Announce{1}},
                                {2, Pull{}},

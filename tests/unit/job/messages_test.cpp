@@ -9,16 +9,22 @@ std::vector<campaign::Message> campaign_samples() {
   using namespace campaign;
   const Input input = Input::of(std::string("a\0b", 3));
   const Error fault{.category = Category::kTarget, .detail = "why"};
-  const Queued queued{input.hash, input.hash, Bucket::kHangs, true};
-  return {Assign{input, true, true},
+  const Queued queued{input.hash, input.hash, Bucket::kHangs, Priority::kNewEdge, 2, true, true};
+  const Bits bits{{1, 2}, {7, 1U << 31U}};
+  const Symptom symptom{FindingKind::kHang, "a", 9, "b", "c", 3};
+  return {Assign{input, true, true, true, true, true, true, Cap{Seconds{2}, true}, {bits, bits}},
           RunReport{input.hash,
                     true,
                     {input, input},
                     TargetEvidence::kWrote,
-                    Symptom{FindingKind::kHang, "a", 9, "b", "c", 3},
-                    "why"},
+                    symptom,
+                    "why",
+                    true,
+                    bits,
+                    {{Replay::End::kDied, bits, symptom}},
+                    true},
           Returned{input.hash, true, fault},
-          Offer{4, input.hash, {input}},
+          Offer{4, input.hash, {{input, {.pass = 3, .expendable = true, .symptom = symptom}}}, "host"},
           Stored{4},
           Inventory{{input.hash}, {queued, queued}},
           BeginCampaign{2},
@@ -31,7 +37,9 @@ std::vector<campaign::Message> campaign_samples() {
           HandOver{4, {queued}, 1},
           Announce{9},
           Pull{},
-          Piece{"bytes"}};
+          Piece{"bytes"},
+          Share{{bits, bits}, true},
+          NewInputs{{input.hash}}};
 }
 
 std::vector<Message> samples() {

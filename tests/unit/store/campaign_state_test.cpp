@@ -81,7 +81,7 @@ TEST_CASE_METHOD(CampaignFolder, "findings that are cut short cost no more than 
   REQUIRE(store->publish({{Input::of("a")}}));
   const Symptom hang{.kind = FindingKind::kHang, .error_tail = "line\n\xff\"", .timed_out = true};
   REQUIRE(store->file(
-      {{{.input = sha256("a"), .symptom = hang, .target = {"t"}, .run_timeout = Seconds{1}}}, {}}));
+      {{{.input = sha256("a"), .symptom = hang, .target = {"t"}, .run_timeout = Seconds{1}}}, {}, {}}));
   REQUIRE(store->append({{sha256("a"), RunEnd::kHang}}));
   settings.campaign.run_timeout = Seconds{2};
   CHECK(start()->again == 1);

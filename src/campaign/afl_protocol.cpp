@@ -1,0 +1,95 @@
+#include "campaign/afl_protocol.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <utility>
+
+#include "campaign/bit_set.hpp"
+
+namespace mpid::campaign::afl {
+namespace {
+
+constexpr std::uint32_t kClassicMapSize = 65536;
+
+// The older handshake is one word.
+constexpr std::uint32_t kOldError = 0xf800008f;
+constexpr std::uint32_t kOldHasMapSize = 0xc0000001;
+constexpr std::uint32_t kOldMapSizeBits = 0x00fffffe;
+
+// The newer one is a hello, options, their values, and the hello again.
+constexpr std::uint32_t kHello = 0x41464c01;  // "AFL" and a version
+constexpr std::uint32_t kNewError = 0xeffe0000;
+constexpr std::uint32_t kOptionMapSize = 0x1;
+constexpr std::uint32_t kOptionSharedInput = 0x2;
+constexpr std::uint32_t kOptionDictionary = 0x800;
+
+constexpr std::uint32_t kErrorMapSize = 1;
+
+std::optional<std::uint32_t> word_at(std::string_view bytes, std::size_t offset) {
+  if (bytes.size() < offset + kWordBytes) return std::nullopt;
+  std::uint32_t word = 0;
+  std::memcpy(&word, bytes.data() + offset, kWordBytes);
+  return word;
+}
+
+std::string refusal(std::uint32_t error) {
+  return error == kErrorMapSize ? fmt::format("needs a map of more than {} MiB", kLargestMap >> 20U)
+                                : fmt::format("cannot attach its map (error {} of AFL++)", error);
+}
+
+Result<Greeting, std::string> read_options(std::string_view bytes) {
+  Greeting greeting{.reply = ~kHello};
+  std::size_t offset = kWordBytes;
+  const auto next = [&] { return word_at(bytes, std::exchange(offset, offset + kWordBytes)).value_or(0); };
+  const std::uint32_t options = next();
+  if ((options & ~(kOptionMapSize | kOptionDictionary)) == kOptionSharedInput)
+    return std::string("takes its input from shared memory only");
+  if ((options & ~(kOptionMapSize | kOptionDictionary)) != 0)
+    return fmt::format("asks for options that this release does not know ({:#x})", options);
+  greeting.map_size = (options & kOptionMapSize) != 0 ? next() : kClassicMapSize;
+  const std::uint32_t dictionary = (options & kOptionDictionary) != 0 ? next() : 0;
+  offset += dictionary;
+  const std::uint32_t last = next();
+  if (offset > bytes.size()) return greeting;
+  if (last != kHello) return std::string("breaks off its greeting");
+  if (greeting.map_size > kLargestMap) return refusal(kErrorMapSize);
+  greeting.length = offset;
+  return greeting;
+}
+
+}  // namespace
+
+Result<Greeting, std::string> read_greeting(std::string_view bytes) {
+  if (bytes.size() < kWordBytes) return Greeting{};
+  const std::uint32_t first = word_at(bytes, 0).value();
+  if (first == kHello) return read_options(bytes);
+  if (first >> 8U == kHello >> 8U)
+    return fmt::format("has version {} of the handshake, which this release does not know", first & 0xffU);
+  if ((first & 0xffff0000) == kNewError) return refusal(first & 0xffffU);
+  if ((first & kOldError) == kOldError) return refusal(first >> 8U & 0xffffU);
+  const bool has_size = (first & kOldHasMapSize) == kOldHasMapSize;
+  return Greeting{.length = kWordBytes,
+                  .map_size = has_size ? ((first & kOldMapSizeBits) >> 1U) + 1 : kClassicMapSize};
+}
+
+std::optional<ProcessExit> read_child_exit(std::string_view bytes) {
+  const std::optional<std::uint32_t> status = word_at(bytes, kWordBytes);
+  if (!status) return std::nullopt;
+  const auto signal = static_cast<int>(*status & 0x7fU);
+  return signal != 0 ? ProcessExit{ProcessExit::Kind::kSignalled, signal}
+                     : ProcessExit{ProcessExit::Kind::kExited, static_cast<int>(*status >> 8U & 0xffU)};
+}
+
+// Without the variables for persistent mode and a deferred start, such a program runs once for each fork.
+std::vector<std::string> server_environment(std::vector<std::string> inherited, int map_id) {
+  std::erase_if(inherited, [](std::string_view variable) {
+    return variable.starts_with("__AFL_") || variable.starts_with("AFL_MAP_SIZE=") ||
+           variable.starts_with("AFL_OLD_FORKSERVER=") || variable.starts_with("AFL_DUMP_MAP_SIZE=");
+  });
+  inherited.push_back(fmt::format("__AFL_SHM_ID={}", map_id));
+  inherited.push_back(fmt::format("AFL_MAP_SIZE={}", kLargestMap));
+  return inherited;
+}
+
+}  // namespace mpid::campaign::afl
