@@ -7,12 +7,13 @@ import sys
 import tempfile
 from pathlib import Path
 
-from harness import BINARY, MPIEXEC, PROGRESS, ROOT, Fault, Job
-from harness.campaign import seed_folder, shelf
+from harness import BINARY, CAMPAIGN, GUARANTEES, MPIEXEC, PROGRESS, ROOT, Fault, Job
+from harness.campaign import findings, seed_folder, shelf
 from harness.faults import preload, pretend_hosts
 from harness.job import LOOPBACK
 
-RUN = ["run", "-i", "seeds", "-o", "out", "--max-idle", "0"]
+# Every start has the same -t, since a longer one runs the hangs again.
+RUN = ["run", "-i", "seeds", "-o", "out", "--max-idle", "0", "-t", "6"]
 TARGET = ["--", "./target", "@@"]
 
 
@@ -29,7 +30,16 @@ def write_json(path, content):
 
 
 def runs():
-    return sorted(Path("runs.log").read_text().split())
+    """The inputs that have run. The log also has the controls and the repeats."""
+    return sorted(set(Path("runs.log").read_text().split()))
+
+
+def freeze_status(source, path):
+    """Keeps the answer of `status --json`. If `source` is a folder, $DIR stands for its path."""
+    status = subprocess.run([BINARY, "status", "--json", source], capture_output=True, text=True)
+    assert not status.stderr
+    output = status.stdout.replace(str(source), "$DIR") if source.is_dir() else status.stdout
+    write_json(path, {"exit_code": status.returncode, "output": json.loads(output)})
 
 
 def freeze_campaign(folder):
@@ -37,20 +47,26 @@ def freeze_campaign(folder):
     seed_folder(Path(), "0")
     launch("campaign", *RUN, "--max-runs", 3, *TARGET, ranks=2, hosts=1).finish(0)
     # The hang lasts long enough for a progress record.
-    second = launch("campaign", *RUN, "-t", 6, "--max-runs", 15, *TARGET)
+    second = launch("campaign", *RUN, "--max-runs", 15, *TARGET)
     before = second.finish(0)["work"]
-    assert second.records(PROGRESS)
+    assert second.records(PROGRESS) and second.records(CAMPAIGN)
     assert all(before[count] for count in ("queued", "crashes", "hangs", "set_aside")), before
     done = runs()
-    assert len(set(done)) == len(done) == before["runs"]
+    assert len(done) == before["runs"]
     for name in ("seeds", "out"):
         shutil.copytree(name, folder / name)
     empty = [str(path) for path in Path("out").rglob("*") if path.is_dir() and not any(path.iterdir())]
+    freeze_status(Path("out").resolve(), folder / "status.json")
+    queued = shelf("out") - set(done)
 
     after = launch("finished", *RUN, *TARGET).finish(0)["work"]
+    found = findings(Path("out"))
+    assert queued & set(found), "no finding takes its parent from the lineage files"
     write_json(folder / "expected.json", {
         "command": RUN + TARGET, "empty_folders": empty, "done": done, "work_before": before,
         "work_after": after,
+        "findings_after": {text: {field: found[text][field] for field in ("kind", "cause", "parent")}
+                           for text in sorted(found)},
         "shelves": {name: sorted(shelf(name)) for name in ("out", "out/crashes", "out/hangs")}})
 
 
@@ -64,14 +80,19 @@ def freeze_records(folder):
     drift.arm()
     job.finish(70)
     launch("check", "check", "shared").finish(0)
+    job = launch("passed-guarantees", "shared", "--for", "sqlite", "--interval", "50ms", "--generations", 1)
+    job.finish(0)
+    assert job.records(GUARANTEES)
+    torn = Fault("ignore", calls="write", path="*/atomic-append-*", times=1)
+    job = launch("failed-guarantees", "check", "shared", "--for", "append-log", faults=[torn])
+    job.finish(65)
+    assert job.records(GUARANTEES)[0]["findings"]
 
     folder.mkdir()
-    for name in ("passed-watch", "failed-start", "failed-renewal", "check", "campaign"):
+    for name in ("passed-watch", "failed-start", "failed-renewal", "check", "passed-guarantees",
+                 "failed-guarantees", "campaign"):
         path = Path(shutil.copy(f"{name}.jsonl", folder))
-        status = subprocess.run([BINARY, "status", "--json", path], capture_output=True)
-        assert not status.stderr
-        write_json(path.with_suffix(".status.json"),
-                   {"exit_code": status.returncode, "output": json.loads(status.stdout)})
+        freeze_status(path, path.with_suffix(".status.json"))
 
 
 def main(release):

@@ -7,8 +7,9 @@ import subprocess
 import jsonschema
 import pytest
 
-from harness import BINARY, METRICS, MPIEXEC, PROGRESS, QUALIFICATION, ROOT, VERDICT, Fault
-from harness.campaign import seed_folder, shelf
+from harness import (AUDIT, BINARY, CAMPAIGN, GUARANTEES, METRICS, MPIEXEC, PROGRESS, QUALIFICATION, ROOT,
+                     VERDICT, Fault)
+from harness.campaign import findings, seed_folder, shelf
 from harness.job import clean_environment
 
 RELEASES = sorted(path.parent for path in ROOT.glob("tests/compatibility/*/settings.json"))
@@ -27,6 +28,20 @@ def release(request):
 
 def load(path):
     return json.loads(path.read_text())
+
+
+def releases_with(condition):
+    """Narrows a test to the releases that had what it is about."""
+    chosen = list(filter(condition, RELEASES))
+    assert chosen, "the fixtures are missing"
+    return pytest.mark.parametrize("release", chosen, ids=lambda folder: folder.name)
+
+
+def has_setting(release, name):
+    return any(name in setting["names"] for setting in load(release / "settings.json")["settings"])
+
+
+WITH_FINDINGS = releases_with(lambda release: any(release.glob("campaign/out/.symcc/*/start-*/findings-*")))
 
 
 def ask(*arguments, env=None, cwd=None):
@@ -60,6 +75,30 @@ def test_an_old_campaign_resumes_where_it_stopped(launch, campaign, tmp_path):
     assert set((tmp_path / "runs.log").read_text().split()) >= not_done
     assert verdict["work"]["runs"] - campaign["work_before"]["runs"] == len(not_done)
     assert old_files.items() <= files(tmp_path / "out").items()
+    if "findings_after" in campaign:
+        # The parent of an input that was still queued is known only from the old lineage files.
+        assert {text: {field: record[field] for field in ("kind", "cause", "parent")}
+                for text, record in findings(tmp_path / "out").items()} == campaign["findings_after"]
+
+
+@WITH_FINDINGS
+def test_status_reads_an_old_campaign_whole(release, campaign, tmp_path):
+    result = ask("status", tmp_path / "out", "--json")
+    assert result.stderr == ""
+    output = json.loads(result.stdout.replace(str(tmp_path / "out"), "$DIR"))
+    assert {"exit_code": result.returncode, "output": output} == load(tmp_path / "status.json")
+    assert files(tmp_path / "out") == {tmp_path / path.relative_to(release / "campaign"): content
+                                       for path, content in files(release / "campaign/out").items()}
+
+
+@WITH_FINDINGS
+def test_what_ran_out_of_time_in_an_old_campaign_runs_again_with_more(launch, campaign, tmp_path):
+    timed_out = {text for text, record in findings(tmp_path / "out").items() if record["timed_out"]}
+    command = campaign["command"]
+    command[command.index("-t") + 1] = "60"
+    work = launch(*command, cwd=tmp_path, env={"PATIENT": 1}).finish(0)["work"]
+    assert (work["hangs"], work["queued"], shelf(tmp_path / "out/hangs")) == (0, 0, set())
+    assert timed_out and timed_out <= set((tmp_path / "runs.log").read_text().split())
 
 
 def test_the_journals_of_an_old_campaign_expose_a_target_that_no_longer_works(launch, campaign, tmp_path):
@@ -83,12 +122,18 @@ def test_new_records_fit_the_old_schemas(release, launch, start, shared, tmp_pat
     metrics = tmp_path / "guard.jsonl"
     seen = set()
 
+    def fit(record):
+        schema = schemas[record["schema"]]
+        # A reference between two schemas must lead to the release's own copy.
+        store = {f"{name}.schema.json": each for name, each in schemas.items()}
+        jsonschema.validate(record, schema, resolver=jsonschema.RefResolver.from_schema(schema, store=store))
+        seen.add(record["schema"])
+
     def check(job, code):
         job.finish(code)
         assert job.records()[-1]["schema"] == VERDICT
         for record in job.records():
-            jsonschema.validate(record, schemas[record["schema"]])
-            seen.add(record["schema"])
+            fit(record)
 
     # It starts first, since its first progress record takes a few seconds.
     run = launch("run", "-i", seed_folder(tmp_path, "A"), "-o", "out", *TAILS["run"], ranks=3, hosts=2,
@@ -107,6 +152,24 @@ def test_new_records_fit_the_old_schemas(release, launch, start, shared, tmp_pat
     run.wait_record(PROGRESS)
     run.stop()
     check(run, 0)
+    if GUARANTEES in schemas:
+        check(launch(shared, "--for", "sqlite", "--guarantee-timeout", 60, "--interval", "10ms",
+                     "--generations", 1, hosts=2), 0)
+        torn = Fault("ignore", calls="write", path="*/atomic-append-*", times=1)
+        check(launch("check", shared, "--for", "append-log", hosts=2, faults=[torn]), 65)
+    if AUDIT in schemas:
+        for faults, code in (([], 0), ([Fault("domain")], 65)):
+            job = launch("audit", shared, "--json", "--guarantee-timeout", 60, hosts=2, faults=faults)
+            assert job.wait() == code
+            fit(json.loads(job.stdout))
+    if CAMPAIGN in schemas:
+        # The release's own target, which ends in each way that the release's campaign did.
+        (home := tmp_path / "afresh").mkdir()
+        shutil.copy(release / "campaign/target", home)
+        seed_folder(home, "0")
+        check(launch(*load(release / "campaign/expected.json")["command"], ranks=4, cwd=home), 0)
+        for record in findings(home / "out").values():
+            fit(record)
     assert seen == set(schemas)
 
 
@@ -138,12 +201,15 @@ SPELLINGS = pytest.mark.parametrize("spelling", ["--", "-", "SYMCC_"], ids=["lon
 @pytest.mark.parametrize("command", ["watch", "check", "run", "guard"])
 def test_a_job_takes_every_old_setting(release, launch, start, shared, tmp_path, command, spelling):
     seed_folder(tmp_path, "A")
+    (tmp_path / "scratch").mkdir()
     words, env = samples(release, command, spelling)
     words = [command, *words, *TAILS.get(command, [])]
     options = {"env": {**env, "MPIEXEC": MPIEXEC}, "cwd": tmp_path, "metrics": tmp_path / "metrics.jsonl"}
     job = start(BINARY, *words, **options) if command == "guard" else launch(*words, ranks=3, **options)
     proof = job.wait_generation(0)
     if command == "watch":
+        if has_setting(release, "--scratch"):
+            assert any((tmp_path / "scratch").iterdir()) and not any(shared.iterdir())
         job.wait_record(METRICS)
         job.stop()
     verdict = job.finish(0)
@@ -156,6 +222,23 @@ def test_a_job_takes_every_old_setting(release, launch, start, shared, tmp_path,
     if command == "run":
         assert (shelf(shared), shelf(tmp_path / "failed/crashes")) == ({"A", "B"}, {"B"})
         assert (tmp_path / "map").read_text().strip()
+        if has_setting(release, "--extension"):
+            assert findings(shared)["B"]["extension"] == "png"
+    elif has_setting(release, "--for"):
+        # The samples ask for a rehearsal, which calls nothing safe.
+        assert job.records(GUARANTEES)[0]["applications"] == {"hdf5": "undecided"}
+
+
+@SPELLINGS
+@releases_with(lambda release: "audit" in load(release / "settings.json")["commands"])
+def test_audit_takes_every_old_setting(release, launch, shared, tmp_path, spelling):
+    words, env = samples(release, "audit", spelling)
+    job = launch("audit", "--json", *words, ranks=3, env=env, cwd=tmp_path)
+    assert job.wait() == 0 and "is not a setting" not in job.stderr
+    [folder] = json.loads(job.stdout)["folders"]
+    assert (folder["directory"], folder["passed"], len(folder["hosts"])) == (str(shared), True, 2)
+    assert [name for name, outcome in folder["guarantees"].items() if outcome != "holds"] == ["cross-host"]
+    assert folder["applications"]["hdf5"] == "undecided"
 
 
 @SPELLINGS
@@ -195,6 +278,12 @@ def test_every_old_way_to_write_a_value_is_accepted(release, try_settings):
         for value in setting.get("also", []):
             result = try_settings("guard", {setting["names"][0]: value})
             assert result.returncode == 65, (setting["names"], value, result.stderr)
+
+
+@releases_with(lambda release: has_setting(release, "--on-failure"))
+def test_a_guard_that_only_warns_still_runs_its_command(release, shared):
+    result = ask("guard", shared, "--launcher", "false", "--on-failure", "warn", "--", "sh", "-c", "exit 7")
+    assert result.returncode == 7
 
 
 def test_a_name_that_no_release_had_is_not_taken_in_silence(try_settings):
