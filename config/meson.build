@@ -16,5 +16,6 @@ install_data(
   'slurm-campaign.sbatch',
   'slurm-check.sbatch',
   'slurm-guard.sbatch',
+  'slurm-hybrid.sbatch',
   install_dir: data / 'examples',
 )

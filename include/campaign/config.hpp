@@ -40,7 +40,8 @@ struct CampaignSettings {
   std::string coverage_target{};  ///< As typed. Empty for none.
   Seconds solve_cap{};            ///< CPU time.
   Seconds replay_timeout{};
-  std::string afl_sync{};  ///< Empty for none.
+  std::uint64_t smallest_reserve = 8;  ///< Users cannot change it, but the simulator does.
+  std::string afl_sync{};              ///< Empty for none.
 
   [[nodiscard]] bool guided() const { return !coverage_target.empty(); }
   /// The target's command, with the coverage target as its program.
@@ -53,7 +54,7 @@ struct CampaignSettings {
     return std::tie(target, working_directory, input_directories, failed_directory, run_timeout, max_idle,
                     lease_ttl, max_runs, max_corpus, memory_limit, solver_map, input_max_bytes,
                     result_max_bytes, result_max_objects, extension, transfers, coverage_target, solve_cap,
-                    replay_timeout, afl_sync);
+                    replay_timeout, smallest_reserve, afl_sync);
   }
 };
 

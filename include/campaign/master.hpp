@@ -66,7 +66,7 @@ class Master {
   [[nodiscard]] Instant peer_deadline() const { return stopping() ? kNever : waits_.next_deadline(); }
 
   MasterConfig config_;
-  Shard shard_{config_.self};
+  Shard shard_{config_};
   Vetting vetting_{config_};
   Guide guide_{config_};
   Dispatcher dispatcher_{config_, shard_, vetting_, guide_};

@@ -1,4 +1,4 @@
-// What runs next, for how long, and what is kept. docs/guidance.md gives the measurements behind it.
+// What runs next, for how long, and what is kept. docs/guidance.md has the same as a table.
 #pragma once
 
 #include "campaign/messages.hpp"
@@ -35,10 +35,13 @@ Pass next_pass(const FinishedRun& run, const CampaignSettings& settings);
 /// through a loop that compares a keyword, AFL++ sees no progress from the fourth letter to the eighth.
 class Reserve {
  public:
+  explicit Reserve(const CampaignSettings& settings) : smallest_(settings.smallest_reserve) {}
+
   void count(const Appraisal& stored);
   [[nodiscard]] bool has_room() const;
 
  private:
+  std::uint64_t smallest_;
   std::uint64_t valuable_ = 0;
   std::uint64_t expendable_ = 0;
 };

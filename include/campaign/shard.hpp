@@ -23,7 +23,7 @@ struct ReplayDeath {
 
 class Shard {
  public:
-  explicit Shard(Rank self) : self_(self) {}
+  explicit Shard(const MasterConfig& config) : self_(config.self), reserve_(config.settings) {}
 
   void restore(const Inventory& inventory);
 

@@ -8,11 +8,13 @@ namespace mpid {
 
 /// How the name of a test case begins.
 inline constexpr std::string_view kTestCasePrefix = "id:";
+inline constexpr std::string_view kOurPeerName = "symcc-mpid";
 
 class AflQueue {
  public:
-  /// Makes the folders, and removes what earlier starts have left half written.
-  static Io<AflQueue> create(const std::string& sync);
+  /// Makes the folders, and removes what earlier starts of the campaign in `directory` have left half
+  /// written. Other campaigns may write to the same queue.
+  static Io<AflQueue> create(const std::string& sync, const std::string& directory);
 
   [[nodiscard]] Io<std::vector<campaign::TestCaseId>> ids() const;
   /// Fails with EEXIST if the id is taken. It syncs nothing: what a crash of the host loses is exported
@@ -20,7 +22,8 @@ class AflQueue {
   [[nodiscard]] Io<Done> add(campaign::TestCaseId id, std::string_view content) const;
 
  private:
-  explicit AflQueue(Descriptor folder);
+  AflQueue(Descriptor folder, std::string part_name)
+      : folder_(std::move(folder)), part_name_(std::move(part_name)) {}
 
   Descriptor folder_;
   std::string part_name_;

@@ -44,6 +44,8 @@ class SeedScanner {
   std::string output_directory_;
   std::uint64_t max_bytes_;
   std::string afl_sync_;
+  bool peer_seen_ = false;
+  std::uint64_t complete_scans_ = 0;
   std::vector<OpenFolder> open_folders_;
   std::unordered_set<std::uint64_t> seen_;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -87,6 +88,9 @@ std::vector<std::string> server_environment(std::vector<std::string> inherited, 
     return variable.starts_with("__AFL_") || variable.starts_with("AFL_MAP_SIZE=") ||
            variable.starts_with("AFL_OLD_FORKSERVER=") || variable.starts_with("AFL_DUMP_MAP_SIZE=");
   });
+  // As under afl-fuzz, symbols are looked up once, and not in every child.
+  const auto binds_lazily = [](std::string_view variable) { return variable.starts_with("LD_BIND_LAZY="); };
+  if (std::ranges::none_of(inherited, binds_lazily)) inherited.emplace_back("LD_BIND_NOW=1");
   inherited.push_back(fmt::format("__AFL_SHM_ID={}", map_id));
   inherited.push_back(fmt::format("AFL_MAP_SIZE={}", kLargestMap));
   return inherited;

@@ -48,8 +48,12 @@ Appraisal Guide::appraise(Replay replay, bool coverage_varies, Bits& claimed, Ac
   }
   switch (replay.end) {
     // What a death covers is counted apart, or it would hide the first input that survives those edges.
-    case Replay::End::kDied:
-      return {.priority = claim(replay.features, of_deaths_), .symptom = std::move(replay.symptom)};
+    // Most outputs of such an input die too, so only a new edge makes it worth an early run.
+    case Replay::End::kDied: {
+      const bool new_edge = claim(replay.features, of_deaths_) <= Priority::kNewEdge;
+      return {.priority = new_edge ? Priority::kNewEdge : Priority::kOrdinary,
+              .symptom = std::move(replay.symptom)};
+    }
     case Replay::End::kSlow: return {.pass = kLastPass};
     case Replay::End::kUnmeasured: return {};
     case Replay::End::kExited: break;

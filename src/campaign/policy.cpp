@@ -13,7 +13,6 @@ constexpr Pass kFirstLongerPass = 2;
 constexpr std::size_t kManyEdges = 8;
 constexpr std::size_t kSomeEdges = 3;
 
-constexpr std::uint64_t kSmallestReserve = 8;
 constexpr std::uint64_t kValuableForEachInReserve = 4;
 
 }  // namespace
@@ -47,8 +46,6 @@ void Reserve::count(const Appraisal& stored) {
   expendable_ += stored.expendable ? 1 : 0;
 }
 
-bool Reserve::has_room() const {
-  return expendable_ < kSmallestReserve + valuable_ / kValuableForEachInReserve;
-}
+bool Reserve::has_room() const { return expendable_ < smallest_ + valuable_ / kValuableForEachInReserve; }
 
 }  // namespace mpid::campaign

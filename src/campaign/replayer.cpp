@@ -9,8 +9,8 @@
 namespace mpid::campaign {
 namespace {
 
-/// Each input is tried twice, so it takes several that fail in a row.
-constexpr std::size_t kMostLosses = 16;
+/// In a row. Each input is tried twice, and the worker follows one that fails with an empty one.
+constexpr std::size_t kMostLosses = 8;
 
 }  // namespace
 

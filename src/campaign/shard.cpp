@@ -14,7 +14,7 @@ constexpr std::size_t kMaxPublicationBytes = 16U << 20U;
 
 Queued as_appraised(Queued input, const Appraisal& appraisal) {
   input.priority = std::min(input.priority, appraisal.priority);
-  input.pass = std::max(input.pass, appraisal.pass);
+  if (input.priority != Priority::kSeed) input.pass = std::max(input.pass, appraisal.pass);
   input.needs_replay = appraisal.needs_replay;
   input.replay_crashed = appraisal.symptom && appraisal.symptom->kind == FindingKind::kCrash;
   return input;

@@ -93,6 +93,8 @@ void Worker::replayed(Replayer::Outcome outcome, Instant now, RunActions& out) {
   if (outcome.end == Replay::End::kExited) note_exit(outcome.features);
   if (phase_ == Phase::kReplayingEmptyInput) return replay_next(now, out);
 
+  // If the server has failed, the empty input shows whether that was this input's doing.
+  if (outcome.end == Replay::End::kUnmeasured) tried_empty_input_ = false;
   const bool died = outcome.end == Replay::End::kDied;
   if (const auto first = std::exchange(first_death_, std::nullopt)) {
     report_.replays.push_back(death(died ? FindingKind::kCrash : FindingKind::kNotRepeated, *first));

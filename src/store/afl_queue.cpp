@@ -7,27 +7,20 @@
 #include "os/entropy.hpp"
 
 namespace mpid {
-namespace {
 
-/// BeeGFS links only within a folder, so a file is written in the queue itself. afl-fuzz reads the names in
-/// order from the id that it expects, and so never comes to one with a dot.
-constexpr std::string_view kPartPrefix = ".symcc-part-";
-
-}  // namespace
-
-AflQueue::AflQueue(Descriptor folder)
-    : folder_(std::move(folder)), part_name_(fmt::format("{}{}", kPartPrefix, random_name())) {}
-
-Io<AflQueue> AflQueue::create(const std::string& sync) {
-  const std::string path = sync + "/symcc-mpid/queue";
+// BeeGFS links only within a folder, so a file is written in the queue itself. afl-fuzz reads the names in
+// order from the id that it expects, and so never comes to one with a dot.
+Io<AflQueue> AflQueue::create(const std::string& sync, const std::string& directory) {
+  const std::string part_prefix = fmt::format(".symcc-part-{:016x}-", sha256(directory).prefix());
+  const std::string path = fmt::format("{}/{}/queue", sync, kOurPeerName);
   const Io<Done> made = make_folders(path);
   Io<Descriptor> folder = made ? open_folder(path) : made.error();
   if (!folder) return folder.error();
   const Io<Done> swept = visit_folder(*folder, [&](std::string_view name) {
-    if (name.starts_with(kPartPrefix)) std::ignore = unlink(*folder, std::string(name));
+    if (name.starts_with(part_prefix)) std::ignore = unlink(*folder, std::string(name));
   });
   if (!swept) return swept.error();
-  return AflQueue(std::move(*folder));
+  return AflQueue(std::move(*folder), part_prefix + random_name());
 }
 
 Io<std::vector<campaign::TestCaseId>> AflQueue::ids() const {

@@ -41,7 +41,9 @@ Io<Done> FolderStore::note_coverage(std::uint64_t edges) {
 Io<Done> FolderStore::prepare_start(campaign::Fence fence) {
   remove_stale_parts(*state_, fence);
   const std::string& sync = settings_.campaign.afl_sync;
-  if (const Io<Done> made = sync.empty() ? Done{} : keep(afl_queue_, AflQueue::create(sync)); !made)
+  if (const Io<Done> made =
+          sync.empty() ? Done{} : keep(afl_queue_, AflQueue::create(sync, settings_.directory));
+      !made)
     return made;
   return Corpus::prepare(directory_, *state_, settings_.campaign.failed_directory);
 }

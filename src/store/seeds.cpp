@@ -15,6 +15,8 @@ namespace {
 constexpr std::size_t kMaxSeedsPerScan = 256;
 constexpr std::size_t kMaxSeedBytesPerScan = 16U << 20U;
 constexpr std::size_t kMaxEntriesPerScan = 4096;
+/// A minute, as a rule. afl-fuzz may start after us.
+constexpr std::uint64_t kScansBeforeWarning = 12;
 
 /// Of AFL++, or of the helper that runs SymCC beside it.
 bool is_fuzzer_output(const std::filesystem::path& folder) {
@@ -92,6 +94,10 @@ campaign::SeedsFound SeedScanner::scan() {
     visit(entry, folder.holds, found);
   }
   found.complete = open_folders_.empty();
+  if (found.complete && ++complete_scans_ == kScansBeforeWarning && !afl_sync_.empty() && !peer_seen_) {
+    found.warnings.push_back(
+        fmt::format("no instance of AFL++ has a queue under {} yet; is that the -o of afl-fuzz?", afl_sync_));
+  }
   return found;
 }
 
@@ -104,6 +110,7 @@ void SeedScanner::visit(const std::filesystem::directory_entry& entry, Holds hol
       open(entry.path() / "queue", Holds::kPeersTestCases, found);
   } else if (holds == Holds::kPeersTestCases) {
     if (!name.starts_with(kTestCasePrefix) || !entry.is_regular_file(vanished)) return;
+    peer_seen_ = peer_seen_ || entry.path().parent_path().parent_path().filename() != kOurPeerName;
     // afl-fuzz writes in place, so an empty file is one that it has only just made.
     std::optional<campaign::Input> input = read_if_new(entry.path(), found);
     if (input && !input->content.empty()) found.test_cases.push_back(std::move(*input));

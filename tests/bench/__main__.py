@@ -23,7 +23,8 @@ def targets_in(name: str) -> list[Path]:
     targets = sorted(path for path in folder.glob("[!.]*") if path.is_dir())
     if not targets:
         raise argparse.ArgumentTypeError(f"{name} must have a folder for each program")
-    if missing := [target / part for target in targets for part in TARGET_PARTS if not (target / part).exists()]:
+    parts = [target / name for target in targets for name in TARGET_PARTS]
+    if missing := [part for part in parts if not part.exists()]:
         raise argparse.ArgumentTypeError(f"{missing[0]} is missing")
     return targets
 

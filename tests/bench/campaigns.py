@@ -184,7 +184,7 @@ def overhead(setting: Setting) -> Iterator[Row]:
         (names := loose / "names").write_text("".join(f"{folder / name_of(each)}\0" for each in range(runs)))
         target = [PROGRAMS / "writer", outputs]
         plain = cpu_seconds("env", f"SYMCC_OUTPUT_DIR={loose}", "xargs", "-0", "-a", names, "-n1", "-P2",
-                             *target)
+                            *target)
         return (cpu_seconds(*mpiexec(3), *_run(setting, folder, runs, "--", *target, "@@")) - plain) / runs
 
     one, many = setting.in_turn(5, partial(beyond_the_target, 1), partial(beyond_the_target, 1 + fan))

@@ -1,4 +1,4 @@
-"""Benchmarks of guidance, on the user's own programs. Each arm gets the same CPU time, over all its processes."""
+"""Benchmarks of guidance, on the user's own programs. Each arm gets the same CPU time in all."""
 
 import contextlib
 import os
@@ -155,9 +155,10 @@ def workers(setting: Setting) -> Iterator[Row]:
 
 
 def _replay_rates(setting: Setting, target: Path) -> tuple[float, float]:
-    """Inputs for each second of CPU time: ours, and afl-showmap's. They are the outputs of a few real runs."""
+    """Inputs for each CPU second: ours, and afl-showmap's. They are the outputs of a few real runs."""
     corpus = setting.new_folder()
-    completed(*_campaign(target, corpus, "--coverage-target", target / "afl", "--max-idle", 0, "--max-runs", 10))
+    completed(*_campaign(target, corpus, "--coverage-target", target / "afl", "--max-idle", 0,
+                         "--max-runs", 10))
     inputs = inputs_in(corpus)
     count = setting.size(2000, 500)
 

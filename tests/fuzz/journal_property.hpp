@@ -11,6 +11,7 @@ namespace mpid::campaign {
 /// whatever the bytes are, they do not hide a sound record after them.
 inline bool journal_is_read_faithfully(std::string_view bytes) {
   std::ignore = is_foreign_journal(bytes);
+  if (decode_solver_records(bytes, [](const SolverRecord&) {}) > bytes.size()) return false;
   std::vector<DoneRecord> records = decode_records(bytes);
   std::size_t place = 0;
   for (const DoneRecord& record : records) {

@@ -11,6 +11,7 @@ from .paths import ROOT
 AUDIT = "symcc-audit-v1"
 CAMPAIGN = "symcc-campaign-v1"
 GUARANTEES = "symcc-guarantees-v1"
+GUIDANCE = "symcc-guidance-v1"
 METRICS = "symcc-cluster-lock-renewal-metrics-v2"
 PROGRESS = "symcc-progress-v1"
 QUALIFICATION = "symcc-qualification-v1"

@@ -5,7 +5,9 @@ import signal
 
 import pytest
 
-from harness import BINARY, BUILD, MPIEXEC, PROGRESS, ROOT, VERDICT, eventually
+from harness import BINARY, BUILD, GUIDANCE, MPIEXEC, PROGRESS, ROOT, VERDICT, eventually
+from harness.afl import instrument
+from harness.campaign import seed_folder
 from harness.guard import processes_with
 from harness.paths import LAB_BIN
 
@@ -133,6 +135,24 @@ def test_the_campaign_is_requeued_after_an_early_signal_but_not_after_a_cancella
     eventually(lambda: state() not in ("RUNNING", "COMPLETING"), "the job to end")
     assert state() == "CANCELLED"
     assert [each["stop_reason"] for each in job.records(VERDICT)] == ["signal", "signal"]
+
+
+def test_afl_and_a_guided_campaign_feed_each_other_on_two_nodes(submit, slurm, tmp_path):
+    seed_folder(tmp_path, "a")
+    (tmp_path / "target").write_text('#!/bin/sh\nprintf solved >"$SYMCC_OUTPUT_DIR/000000"\n')
+    (tmp_path / "target").chmod(0o755)
+    (tmp_path / "parser.cpp").write_text("#include <fstream>\nint main(int, char** argv) {\n"
+                                         "  if (std::ifstream(argv[1]).get() > 'a') return 1;\n}\n")
+    folder = slurm.mkdir("/mnt/moose")
+    parser = instrument(tmp_path / "parser.cpp", tmp_path / "parser")
+    job = submit("hybrid", "seeds", folder, "./target", parser, "@@")
+    job_id = job.wait_generation(0)["batch_job_id"]
+    job.wait_record(GUIDANCE, lambda record: all(record["afl_sync"].values()))
+    eventually(lambda: slurm.on("h1", "find", f"{folder}/sync", "-name", "fuzzer_stats").count("afl-") == 2,
+               "both fuzzers")
+    slurm.hub("scancel", "--signal=TERM", job_id)
+    job.wait()
+    assert (job.verdict["stop_reason"], job.verdict["hosts"], job.verdict["exit_code"]) == ("signal", 2, 0)
 
 
 def test_the_last_task_of_an_array_waits_for_a_dead_job_s_lock_and_requeues_only_itself(

@@ -4,7 +4,8 @@ import shlex
 
 import pytest
 
-from harness import BINARY, MPIEXEC
+from harness import BINARY, MPIEXEC, ROOT
+from harness.afl import instrument
 from harness.campaign import PROLOGUE, seed_folder
 from harness.faults import preload, pretend_hosts
 
@@ -17,6 +18,26 @@ def run(launch, tmp_path):
         return launch("run", "-i", seed_folder(tmp_path, "A"), "-o", tmp_path / "out", "--max-idle", 0,
                       *options, "--", "sh", "-c", prologue + script, cwd=tmp_path,
                       env={"TMPDIR": tmp_path / "scratch", **(env or {})})
+    return run_script
+
+
+@pytest.fixture(scope="session")
+def branches(tmp_path_factory):
+    """tests/targets/branches.cpp, built by AFL++."""
+    return instrument(ROOT / "tests/targets/branches.cpp", tmp_path_factory.mktemp("afl") / "branches")
+
+
+@pytest.fixture
+def guided(launch, tmp_path, branches):
+    """guided(script, *options) is like `run`, with a coverage target. Each launch notes its input in runs."""
+    def run_script(script, *options, seeds=("a",), coverage=branches, arguments=(), **shape):
+        (tmp_path / "scratch").mkdir(exist_ok=True)
+        target = tmp_path / "target"
+        target.write_text(f'#!/bin/sh\n[ -z "$1" ] || exec <"$1"\n{PROLOGUE}echo "$in" >>runs\n{script}\n')
+        target.chmod(0o755)
+        return launch("run", "-i", seed_folder(tmp_path, *seeds), "-o", tmp_path / "out", "--max-idle", 0,
+                      "--coverage-target", coverage, "--replay-timeout", 20, *options,
+                      "--", target, *arguments, cwd=tmp_path, env={"TMPDIR": tmp_path / "scratch"}, **shape)
     return run_script
 
 

@@ -10,6 +10,7 @@ from harness import ROOT
 
 SEEDS = ("tests/sim/simulate", "0", "10000")
 TRIALS = ("tests/unit/job-test", "a required guarantee fails*")
+GUIDED = ("tests/unit/job-test", "[guided]")
 
 
 def unit(layer, name):
@@ -109,8 +110,8 @@ MUTATIONS = [
     Mutation("a failed heartbeat is ignored", "src/campaign/store.cpp",
              "synced ? look_for_fences() : synced.error()", "look_for_fences()", SEEDS),
     Mutation("an input is acknowledged before it is durable", "src/campaign/shard.cpp",
-             "entry->second.acks.push_back(ack);", "if (entry->second.acks.empty() && fresh) {"
-             " unwritten_.push_back(input); continue; } entry->second.acks.push_back(ack);", SEEDS),
+             "pending.acks.push_back(ack);",
+             "if (fresh) { unwritten_.push_back(input); continue; } pending.acks.push_back(ack);", SEEDS),
     Mutation("a master is idle with offers unanswered", "src/campaign/master.cpp",
              "!seeds_.pending() && !work_open()", "!seeds_.pending()",
              unit("job", "an undisturbed campaign*")),
@@ -132,9 +133,9 @@ MUTATIONS = [
     Mutation("a hang is not confirmed without the solver", "src/campaign/run.cpp",
              "if (end_.timed_out) return finish", "if (first_end_.timed_out) return finish", SEEDS),
     Mutation("a control runs with the worker's map", "src/campaign/run.cpp",
-             "? Solver::kWithControlMap", "? Solver::kWithMap", SEEDS),
+             "return Solver::kWithControlMap", "return Solver::kWithMap", SEEDS),
     Mutation("a brief control vouches for an engine crash", "src/campaign/vetting.cpp",
-             "(worker.control_is_brief && worker.holds_engine_crash)", "false",
+             "(worker.control_is_brief && worker.may_hold_engine_crash())", "false",
              unit("campaign", "a brief control does not vouch*")),
     Mutation("any death of the engine is excused in a control", "src/campaign/vetting.cpp",
              "health_.engine_signals.has(control.symptom->signal)", "true",
@@ -142,11 +143,28 @@ MUTATIONS = [
     Mutation("a run that writes and then dies vouches for its worker", "src/campaign/vetting.cpp",
              "return lenient_ && ", "return ", unit("job", "a job with a healthy host*")),
     Mutation("a retired worker's runs are not refunded", "src/campaign/dispatcher.cpp",
-             "permits_ += limited_ ? inputs.size() : 0;", "", unit("job", "the limit on runs stays*")),
+             "permits_ += limited_ ? runs_among(inputs) : 0;", "", unit("job", "the limit on runs stays*")),
     Mutation("the solver's map outlives a dropped output", "src/campaign/run.cpp",
              "outputs_.dropped || (killed", "(killed", SEEDS),
     Mutation("a target that the batch system ended has crashed", "src/campaign/run.cpp",
              "kLongestSignalLag{1}", "kLongestSignalLag{0}", unit("campaign", "*")),
+    Mutation("a run is committed before what displaced its output", "src/campaign/commit_tracker.cpp",
+             "waiting.begin()->first < oldest_open", "waiting.begin()->first < oldest_open + 1000", GUIDED),
+    Mutation("coverage is shared before its input is durable", "src/campaign/master.cpp",
+             "run.next_pass = next_pass(", "guide_.stored(features, true, now_); run.next_pass = next_pass(",
+             GUIDED),
+    Mutation("a run that does not count adds to the solver's map", "src/campaign/master.cpp",
+             "run.next_pass = next_pass(", "guide_.solved(run.solved); run.next_pass = next_pass(", GUIDED),
+    Mutation("a resume forgets the retries", "src/campaign/recovery.cpp",
+             ".pass = history.next_pass(hash)", ".pass = kNoPass", GUIDED),
+    Mutation("a capped run vouches for its worker", "src/campaign/run.cpp",
+             "report_.capped ? TargetEvidence::kWrote", "false ? TargetEvidence::kWrote", GUIDED),
+    Mutation("a coverage target that ignores its input is believed", "src/campaign/guide.cpp",
+             "added.empty() && coverage_varies", "added.empty()", GUIDED),
+    Mutation("a coverage target that always dies is believed", "src/campaign/worker.cpp",
+             "} else if (first_trace_) {", "} else if (died) {", GUIDED),
+    Mutation("an export skips an id", "src/campaign/store.cpp",
+             "++result.written;", "++result.written, ++*next_id_;", GUIDED),
     Mutation("a suspension counts against time limits", "include/base/time.hpp",
              "kLongestStep{0.25}", "kLongestStep{1e6}", SEEDS),
     Mutation("a lease stands still in a suspension", "src/campaign/master.cpp",

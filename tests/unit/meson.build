@@ -2,8 +2,8 @@
 unit_tests = {
   'base': [layer['base'], ['time', 'wire']],
   'campaign': [layer['campaign'], [
-    'courier', 'diagnosis', 'digest_table', 'journal_format', 'master', 'ownership', 'quiescence', 'run',
-    'target', 'vetting',
+    'afl_protocol', 'courier', 'coverage', 'diagnosis', 'digest_table', 'journal_format', 'master', 'ownership',
+    'quiescence', 'run', 'target', 'vetting',
   ]],
   'cli': [layer['cli'], ['command_line']],
   'guard': [layer['guard'], ['launch']],

@@ -32,6 +32,27 @@ TEST_CASE("a journal cut at any byte gives the records before the cut") {
   }
 }
 
+TEST_CASE("a solver log that is cut or damaged anywhere gives only whole records") {
+  const std::vector<SolverRecord> records{{{{Digest{}, 2, true}}, {{3, 0x0405}}}, {{}, {{6, 7}, {8, 9}}}};
+  const std::string first = encode_solver_record(records[0]);
+  CHECK(first.substr(0, 58) == std::string("\0\0\0\x36\0\0\0\1", 8) + std::string(32, '\0') +
+                                   std::string("\2\1\0\0\0\1\0\0\0\3\0\0\0\0\0\0\4\5", 18));
+  const std::string bytes = first + encode_solver_record(records[1]);
+  const auto decoded = [](std::string_view log) {
+    std::vector<SolverRecord> found;
+    decode_solver_records(log, [&](const SolverRecord& record) { found.push_back(record); });
+    return found;
+  };
+  CHECK((decoded(bytes) == records));
+  for (std::size_t at = 0; at < bytes.size(); ++at) {
+    REQUIRE(decoded(bytes.substr(0, at)).size() == (at < first.size() ? 0 : 1));
+    std::string damaged = bytes;
+    damaged[at] = static_cast<char>(damaged[at] ^ 1);
+    const std::vector<SolverRecord> left = decoded(damaged);
+    REQUIRE((left.empty() || left == std::vector{records[at < first.size() ? 1 : 0]}));
+  }
+}
+
 TEST_CASE("any flipped bit costs exactly its own record") {
   const std::string bytes = encode_records(sample_records());
   for (std::size_t bit = 0; bit < 8 * bytes.size(); ++bit) {

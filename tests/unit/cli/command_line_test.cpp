@@ -107,6 +107,21 @@ TEST_CASE("the lease follows the run timeout unless it is given") {
   CHECK(lease("--lease-ttl 3") == 3);
 }
 
+TEST_CASE("beside AFL++ a campaign needs no seeds, and ends for being idle only if it is told to") {
+  CHECK(accepted("run -o out --afl-sync sync -- ./t").campaign.max_idle > Seconds{1e12});
+  CHECK(accepted("run -o out --afl-sync sync --max-idle 60 -- ./t").campaign.max_idle == Seconds{60});
+  CHECK(accepted("run -i in -o out --coverage-target ./c -- ./t").campaign.max_idle == Seconds{60});
+}
+
+TEST_CASE("the cap and the limit on a replay need a coverage target") {
+  for (const std::string flag : {"--solve-cap", "--replay-timeout"}) {
+    CHECK(mentions(request_of("run -i in -o out " + flag + " 2 -- ./t").problem,
+                   flag + " needs --coverage-target"));
+    CHECK(accepted("run -i in -o out --coverage-target ./c " + flag + " 2 -- ./t x")
+              .campaign.coverage_command() == Words{"./c", "x"});
+  }
+}
+
 TEST_CASE("a flag beats its variable, and an empty variable is unset") {
   const std::string variable = "SYMCC_SHARED_STATE_CLUSTER_REQUALIFY_INTERVAL=";
   CHECK(accepted("/dir", {variable + "7"}).interval.count() == 7);

@@ -12,6 +12,7 @@ void guide(Campaign& campaign) {
   campaign.limits.coverage_target = "./coverage";
   campaign.limits.solve_cap = Seconds{0.1};
   campaign.limits.replay_timeout = Seconds{0.05};
+  campaign.limits.smallest_reserve = campaign.world.dice.below(2);
 }
 
 void share_with_afl(Campaign& campaign) {
@@ -77,7 +78,8 @@ void interrupt(Campaign& campaign, std::uint32_t hosts_with_workers = 0) {
     REQUIRE(std::ranges::count(job.history.verdicts.at(0).errors, Stage::kShutdown, &Error::stage) == 0);
 }
 
-TEST_CASE("a guided campaign covers all that it can reach, counts it, and then has nothing left to run") {
+TEST_CASE("a guided campaign covers all that it can reach, counts it, and then has nothing left to run",
+          "[guided]") {
   std::uint64_t capped = 0;
   std::uint64_t left_out = 0;
   for_each_seed([&](Campaign& campaign) {
@@ -96,7 +98,8 @@ TEST_CASE("a guided campaign covers all that it can reach, counts it, and then h
 }
 
 TEST_CASE(
-    "kills, stops and files that lose their ends cost no coverage, and leave no gap in the exported ids") {
+    "kills, stops and files that lose their ends cost no coverage, and leave no gap in the exported ids",
+    "[guided]") {
   for_each_seed([](Campaign& campaign) {
     Dice& dice = campaign.world.dice;
     guide(campaign);
@@ -115,7 +118,7 @@ TEST_CASE(
   });
 }
 
-TEST_CASE("a campaign without guidance exports its whole corpus, over kills") {
+TEST_CASE("a campaign without guidance exports its whole corpus, over kills", "[guided]") {
   for_each_seed([](Campaign& campaign) {
     campaign.limits.afl_sync = "/sync";
     interrupt(campaign);
@@ -124,7 +127,7 @@ TEST_CASE("a campaign without guidance exports its whole corpus, over kills") {
   });
 }
 
-TEST_CASE("a guided job that is overtaken shares the queue for AFL++ with its successor") {
+TEST_CASE("a guided job that is overtaken shares the queue for AFL++ with its successor", "[guided]") {
   for_each_seed([](Campaign& campaign) {
     guide(campaign);
     share_with_afl(campaign);
@@ -141,7 +144,7 @@ TEST_CASE("a guided job that is overtaken shares the queue for AFL++ with its su
   });
 }
 
-TEST_CASE("a campaign may gain and lose its coverage target between starts") {
+TEST_CASE("a campaign may gain and lose its coverage target between starts", "[guided]") {
   for_each_seed([](Campaign& campaign) {
     const CampaignSettings plain = campaign.limits;
     guide(campaign);
@@ -156,7 +159,8 @@ TEST_CASE("a campaign may gain and lose its coverage target between starts") {
   });
 }
 
-TEST_CASE("a host with a broken target or coverage target costs no coverage, and files no false finding") {
+TEST_CASE("a host with a broken target or coverage target costs no coverage, and files no false finding",
+          "[guided]") {
   std::uint64_t retired = 0;
   for_each_seed([&](Campaign& campaign) {
     Dice& dice = campaign.world.dice;
@@ -175,7 +179,7 @@ TEST_CASE("a host with a broken target or coverage target costs no coverage, and
   CHECK(retired > 0);
 }
 
-TEST_CASE("a coverage target without a fork server ends the job, and uses up no input") {
+TEST_CASE("a coverage target without a fork server ends the job, and uses up no input", "[guided]") {
   for_each_seed([](Campaign& campaign) {
     guide(campaign);
     const CoverageDefect defect =
@@ -190,7 +194,7 @@ TEST_CASE("a coverage target without a fork server ends the job, and uses up no 
   });
 }
 
-TEST_CASE("the limit on runs is exact under guidance, and replays do not count") {
+TEST_CASE("the limit on runs is exact under guidance, and replays do not count", "[guided]") {
   for_each_seed([](Campaign& campaign) {
     campaign.world.target.nodes[0].finding.reset();
     guide(campaign);

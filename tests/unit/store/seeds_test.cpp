@@ -32,6 +32,18 @@ struct SeedFolder {
   std::vector<std::string> problems;
 };
 
+TEST_CASE_METHOD(SeedFolder,
+                 "a folder for AFL++ in which only we have a queue gets one warning, after a while") {
+  const bool has_peer = GENERATE(false, true);
+  put("symcc-mpid/queue/id:000000", "ours");
+  if (has_peer) put("main/queue/id:000000", "theirs");
+  scanner = SeedScanner({}, root / "out", 8, root);
+  scan_to_end();
+  CHECK(problems.empty());
+  for (int scan = 0; scan < 30; ++scan) scan_to_end();
+  CHECK(problems.size() == (has_peer ? 0 : 1));
+}
+
 TEST_CASE_METHOD(SeedFolder, "seeds are the regular files at any depth, bar the campaign's own") {
   put("a", "top");
   put("sub/deep/.b", "deep");
