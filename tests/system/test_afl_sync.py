@@ -2,6 +2,7 @@
 
 import errno
 import os
+from pathlib import Path
 
 import pytest
 
@@ -36,22 +37,22 @@ def test_test_cases_flow_both_ways_with_afl_fuzz(launch, start, tmp_path, with_c
     program = instrument(tmp_path / "lock.cpp", tmp_path / "lock")
     sync = tmp_path / "sync"
 
-    def fuzz():
-        return start("afl-fuzz", "-M", "main", "-i", seed_folder(tmp_path, "a"), "-o", sync, "-t", 10000,
-                     "--", program, env={**AFL_ENVIRONMENT, "AFL_IMPORT_FIRST": 1, "AFL_AUTORESUME": 1})
+    def fuzz(name):
+        return start("afl-fuzz", "-M", name, "-i", seed_folder(tmp_path, "a"), "-o", sync, "-t", 10000,
+                     "--", program, env={**AFL_ENVIRONMENT, "AFL_IMPORT_FIRST": 1})
 
     # It has no seeds of its own, and gets to the word only from a test case that afl-fuzz has made.
     script = f'{PROLOGUE}if [ "${{#in}}" -gt 3 ]; then yield {WORD}; else yield b; fi'
     job = launch("run", "-o", tmp_path / "out", "--afl-sync", sync,
                  *(["--coverage-target", program] if with_coverage else []), "--", "sh", "-c", script)
     job.wait_generation(0)
-    fuzzer = fuzz()
+    fuzzer = fuzz("first")
     job.wait_until(lambda: (sync / "symcc-mpid/queue").exists() and WORD in exported(sync), "the word")
-    # It syncs by itself only every few minutes.
+    # It syncs by itself only every few minutes, so another instance takes its place.
     fuzzer.stop()
     fuzzer.wait()
-    fuzz().wait_until(lambda: any(file.read_bytes() == WORD.encode()
-                                  for file in sync.glob("main/queue/id:*sync:symcc-mpid*")), "the import")
+    imports = "second/queue/id:*sync:*"
+    fuzz("second").wait_until(lambda: WORD.encode() in map(Path.read_bytes, sync.glob(imports)), "the word")
     job.stop()
     assert job.finish(0)["stop_reason"] == "signal"
     counts = job.records(GUIDANCE)[-1]["afl_sync"]
