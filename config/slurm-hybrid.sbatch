@@ -33,6 +33,7 @@ fuzz() {
   AFL_TMPDIR=$(mktemp -d) || exit
   export AFL_TMPDIR
   trap 'rm -rf "$AFL_TMPDIR"' EXIT
+  trap : TERM  # afl-fuzz gets it too, and this shell passes on how that ends.
   afl-fuzz "$role" "afl-$SLURM_PROCID" "$@"
 }
 export -f fuzz
@@ -46,6 +47,10 @@ mpiexec=${MPIEXEC:-$(command -v mpiexec.mpich || echo mpiexec)}
   -i "$seeds" -o "$work/corpus" --coverage-target "$afl_build" --afl-sync "$work/sync" -- "$symcc_build" "$@"
 status=$?
 
-kill "$fuzzers" 2>/dev/null
-wait
+# TERM to srun would kill the fuzzers outright. Their step may not have started yet.
+while kill -0 "$fuzzers" 2>/dev/null; do
+  scancel --quiet --signal=TERM "$SLURM_JOB_ID"
+  sleep 1
+done
+wait "$fuzzers" || echo "An afl-fuzz has failed: see afl-$SLURM_JOB_ID-*.log" >&2
 exit "$status"

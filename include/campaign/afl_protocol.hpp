@@ -1,7 +1,8 @@
 // How AFL++ talks to the fork server in a program that it has instrumented.
 //
 // The server reads one descriptor and writes another, in native 32-bit words. After its greeting, each word
-// that it reads makes it fork a child. It answers with the child's id, and later with its wait status.
+// that it reads makes it fork a child. It answers with the child's id, and later with its wait status. In
+// persistent mode the child stops itself instead of ending, and the next word continues it.
 #pragma once
 
 #include <optional>
@@ -27,8 +28,13 @@ struct Greeting {
 /// `bytes` is all that the server has said. A failure says what is wrong with the program.
 Result<Greeting, std::string> read_greeting(std::string_view bytes);
 
+struct ChildEnd {
+  ProcessExit exit;
+  bool paused = false;  ///< It has only stopped. `exit` is then a clean one.
+};
+
 /// None until `bytes` holds both answers to an order.
-std::optional<ProcessExit> read_child_exit(std::string_view bytes);
+std::optional<ChildEnd> read_child_end(std::string_view bytes);
 
 /// `inherited`, with what makes a program serve and fill the shared memory `map_id`.
 std::vector<std::string> server_environment(std::vector<std::string> inherited, int map_id);

@@ -10,6 +10,9 @@
 
 namespace mpid {
 
+/// Our folder under --afl-sync.
+inline constexpr std::string_view kOurPeerName = "symcc-mpid";
+
 /// In bytes of inputs. Users cannot change these, but the simulator makes them tiny.
 struct TransferLimits {
   std::uint64_t large_bytes = 64U << 10U;  ///< A message with less goes at once.

@@ -13,7 +13,7 @@ namespace mpid::campaign {
 
 class Exporter {
  public:
-  void add(const std::vector<Digest>& hashes);
+  void add(const Digest& hash);
   void add(const Inventory& inventory);
   void scanned(const SeedsFound& found);
 

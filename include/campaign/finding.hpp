@@ -57,6 +57,9 @@ struct Symptom {
   bool timed_out = false;  ///< One of its launches did, as may the solving of an input that crashes.
 
   [[nodiscard]] bool is_engine_crash() const { return kind == FindingKind::kEngineCrash; }
+  [[nodiscard]] ReplayFinding as_replay_finding() const {
+    return kind == FindingKind::kCrash ? ReplayFinding::kCrash : ReplayFinding::kNotRepeated;
+  }
   auto fields() {
     return std::tie(kind, cause, signal, sanitizer_report, error_tail, input_bytes, timed_out);
   }

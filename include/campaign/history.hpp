@@ -34,7 +34,7 @@ class History {
   [[nodiscard]] std::vector<const Finding*> findings() const;
   /// Where its latest run has put a copy.
   [[nodiscard]] Bucket filed_in(const Digest& input) const;
-  [[nodiscard]] bool replay_crashed(const Digest& input) const;
+  [[nodiscard]] ReplayFinding replay_finding(const Digest& input) const;
   /// Removes the findings that deserve another run under `now`, and returns them.
   std::map<Digest, Finding> take_outdated(const CampaignSettings& now);
   /// Has no `corpus` and no `queued`.
@@ -58,6 +58,7 @@ class History {
     int records_to_come = 0;  ///< In the journals of the current start.
   };
 
+  void add_last_pass(const DoneRecord& record);
   void keep(Finding finding, std::map<Digest, Finding>& findings);
   void note_progress();
 

@@ -5,7 +5,7 @@
 
 namespace mpid::campaign {
 
-/// All replays of one run together may take so many times -t.
+/// A worker reports a run once its replays have taken so many times -t.
 inline constexpr int kTimeoutsForReplays = 2;
 
 /// Inputs wait in lanes, and the lowest is served first: replays, first runs by priority, and retries by

@@ -26,16 +26,17 @@ class Replayer {
   /// `settings` must outlive it.
   explicit Replayer(const CampaignSettings& settings) : settings_(settings) {}
 
-  /// `input` must stay until the outcome. One that is not through by `until` is left unmeasured.
-  void begin(std::string_view input, Instant until, Instant now, RunActions& out);
+  /// `input` must stay until the outcome.
+  void begin(std::string_view input, Instant now, RunActions& out);
   std::optional<Outcome> handle(RunEvent event, Instant now, RunActions& out);
   [[nodiscard]] Instant next_tick() const { return deadline_; }
 
  private:
-  enum class State : std::uint8_t { kNoServer, kGreeting, kReady, kChildRuns };
+  enum class State : std::uint8_t { kNoServer, kGreeting, kReady, kChildRuns, kWornOut };
 
   void attempt(Instant now, RunActions& out);
   void hear(std::string_view bytes, Instant now, RunActions& out);
+  void hear_of_child(RunActions& out);
   void stop(RunActions& out);
   std::optional<Outcome> server_gone(ProcessExit exit, Instant now, RunActions& out);
   [[nodiscard]] Outcome fault(const std::string& what, const ProcessExit& exit) const;
@@ -43,6 +44,7 @@ class Replayer {
 
   const CampaignSettings& settings_;
   std::size_t losses_ = 0;  ///< Servers that have failed since the last child ended.
+  bool persistent_ = false;
 
   // The current server.
   State state_ = State::kNoServer;
@@ -50,12 +52,12 @@ class Replayer {
   bool replied_ = false;
   std::string refusal_;
   std::uint32_t map_size_ = 0;
+  std::size_t replays_ = 0;
   std::string heard_;
   Instant deadline_ = kNever;
 
   // The current input.
   std::string_view input_;
-  Instant until_{};
   Seconds limit_{};
   bool repeated_ = false;
 };

@@ -33,6 +33,10 @@ enum class Solver : std::uint8_t { kWithMap, kWithControlMap, kWithoutMap, kOff 
 std::vector<std::string> run_environment(std::vector<std::string> inherited, const RunPaths& paths,
                                          bool concrete);
 
+/// Sets an option in a sanitizer's variable, unless the user has.
+void add_default_option(std::vector<std::string>& environment, std::string_view variable,
+                        std::string_view option, int value);
+
 /// Makes a sanitizer's report end the run with a signal, and a leak harmless, unless the user has said
 /// otherwise.
 std::vector<std::string> with_sanitizer_defaults(std::vector<std::string> environment);

@@ -44,17 +44,21 @@ inline constexpr Pass kFirstPass = 0;
 inline constexpr Pass kLastPass = 6;
 inline constexpr Pass kNoPass = UINT8_MAX;
 
+/// What is filed of an input's deaths in the coverage target. A later value replaces an earlier one.
+enum class ReplayFinding : std::uint8_t { kNone, kNotRepeated, kCrash };
+constexpr ReplayFinding last_of(ReplayFinding /*unused*/) { return ReplayFinding::kCrash; }
+
 /// An input that waits to run.
 struct Queued {
   Digest input{};
   std::optional<Digest> parent{};
   Bucket filed_in = Bucket::kCorpus;  ///< Where a run of an earlier start has put a copy.
   Priority priority = Priority::kOrdinary;
-  Pass pass = kFirstPass;       ///< kNoPass if it is done, and waits only for its replay.
-  bool needs_replay = false;    ///< Its coverage is not known yet.
-  bool replay_crashed = false;  ///< It is filed as a crash of the coverage target.
+  Pass pass = kFirstPass;     ///< kNoPass if it is done, and waits only for its replay.
+  bool needs_replay = false;  ///< Its coverage is not known yet.
+  ReplayFinding replay_finding = ReplayFinding::kNone;
 
-  auto fields() { return std::tie(input, parent, filed_in, priority, pass, needs_replay, replay_crashed); }
+  auto fields() { return std::tie(input, parent, filed_in, priority, pass, needs_replay, replay_finding); }
 };
 
 /// Says that an input is to run again.

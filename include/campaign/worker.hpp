@@ -25,10 +25,10 @@ class Worker {
   [[nodiscard]] RunActions handle(RunEvent event, Now now);
   [[nodiscard]] Instant next_tick() const { return run_ ? run_->next_tick() : replayer_.next_tick(); }
   /// Only then does it take the events of the fork server.
-  [[nodiscard]] bool replaying() const { return phase_ >= Phase::kReplayingEmptyInput; }
+  [[nodiscard]] bool replaying() const { return phase_ >= Phase::kReplayingProbe; }
 
  private:
-  enum class Phase : std::uint8_t { kNew, kRunning, kReadingMap, kReplayingEmptyInput, kReplaying };
+  enum class Phase : std::uint8_t { kNew, kRunning, kReadingMap, kReplayingProbe, kReplaying };
 
   void begin(Now now, RunActions& out);
   void pass_to_run(RunEvent event, Now now, RunActions& out);
@@ -44,7 +44,9 @@ class Worker {
   Replayer replayer_;
   BitSet covered_;
   BitSet solved_;
-  bool tried_empty_input_ = false;
+  /// Inputs that are replayed only to test the coverage target. Few programs die on an empty one, and it
+  /// takes another path than most.
+  std::deque<std::string> probes_{""};
   std::optional<Bits> first_trace_;  ///< Of a replay that has exited.
   bool coverage_varies_ = false;
 

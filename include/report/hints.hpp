@@ -18,6 +18,7 @@ struct HintContext {
   std::vector<Member> members{};  ///< Those of the start-up proof, or none if it never got that far.
   SuspectHosts suspect_hosts{};
   std::string scratch{};  ///< The folder of --scratch, if any.
+  std::string afl_sync{};
 };
 
 /// A hint is never empty.

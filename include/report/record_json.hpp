@@ -59,6 +59,7 @@ struct ReportContext {
   bool audit_as_json = false;
   std::string version{};
   std::string scratch{};  ///< The folder of --scratch, if any.
+  std::string afl_sync{};
 };
 
 /// Per second, between the last two progress records.

@@ -1,6 +1,7 @@
 // Our queue in the folder that the instances of AFL++ share. To them it is one more peer.
 #pragma once
 
+#include "campaign/config.hpp"
 #include "campaign/store.hpp"
 #include "os/file.hpp"
 
@@ -8,7 +9,6 @@ namespace mpid {
 
 /// How the name of a test case begins.
 inline constexpr std::string_view kTestCasePrefix = "id:";
-inline constexpr std::string_view kOurPeerName = "symcc-mpid";
 
 class AflQueue {
  public:

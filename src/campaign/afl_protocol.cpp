@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "campaign/bit_set.hpp"
+#include "campaign/target.hpp"
 
 namespace mpid::campaign::afl {
 namespace {
@@ -26,6 +27,8 @@ constexpr std::uint32_t kOptionSharedInput = 0x2;
 constexpr std::uint32_t kOptionDictionary = 0x800;
 
 constexpr std::uint32_t kErrorMapSize = 1;
+
+constexpr std::uint32_t kSignalBits = 0x7f;  // Of a wait status. All are set if the child has stopped.
 
 std::optional<std::uint32_t> word_at(std::string_view bytes, std::size_t offset) {
   if (bytes.size() < offset + kWordBytes) return std::nullopt;
@@ -74,15 +77,15 @@ Result<Greeting, std::string> read_greeting(std::string_view bytes) {
                   .map_size = has_size ? ((first & kOldMapSizeBits) >> 1U) + 1 : kClassicMapSize};
 }
 
-std::optional<ProcessExit> read_child_exit(std::string_view bytes) {
+std::optional<ChildEnd> read_child_end(std::string_view bytes) {
   const std::optional<std::uint32_t> status = word_at(bytes, kWordBytes);
   if (!status) return std::nullopt;
-  const auto signal = static_cast<int>(*status & 0x7fU);
-  return signal != 0 ? ProcessExit{ProcessExit::Kind::kSignalled, signal}
-                     : ProcessExit{ProcessExit::Kind::kExited, static_cast<int>(*status >> 8U & 0xffU)};
+  const std::uint32_t signal = *status & kSignalBits;
+  if (signal == kSignalBits) return ChildEnd{{ProcessExit::Kind::kExited, 0}, true};
+  if (signal != 0) return ChildEnd{{ProcessExit::Kind::kSignalled, static_cast<int>(signal)}};
+  return ChildEnd{{ProcessExit::Kind::kExited, static_cast<int>(*status >> 8U & 0xffU)}};
 }
 
-// Without the variables for persistent mode and a deferred start, such a program runs once for each fork.
 std::vector<std::string> server_environment(std::vector<std::string> inherited, int map_id) {
   std::erase_if(inherited, [](std::string_view variable) {
     return variable.starts_with("__AFL_") || variable.starts_with("AFL_MAP_SIZE=") ||
@@ -91,6 +94,10 @@ std::vector<std::string> server_environment(std::vector<std::string> inherited, 
   // As under afl-fuzz, symbols are looked up once, and not in every child.
   const auto binds_lazily = [](std::string_view variable) { return variable.starts_with("LD_BIND_LAZY="); };
   if (std::ranges::none_of(inherited, binds_lazily)) inherited.emplace_back("LD_BIND_NOW=1");
+  // Also as there, a huge allocation fails and is no crash.
+  add_default_option(inherited, "ASAN_OPTIONS", "allocator_may_return_null", 1);
+  // With this the server reports a child that stops. Newer builds for persistent mode stop in any case.
+  inherited.emplace_back("__AFL_PERSISTENT=1");
   inherited.push_back(fmt::format("__AFL_SHM_ID={}", map_id));
   inherited.push_back(fmt::format("AFL_MAP_SIZE={}", kLargestMap));
   return inherited;

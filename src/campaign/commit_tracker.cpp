@@ -35,12 +35,13 @@ std::string describe_finding(const Digest& input, const Symptom& symptom) {
 bool withdraws(const FinishedRun& run) {
   const Bucket bucket = run.queued.filed_in;
   return bucket != Bucket::kCorpus && bucket != bucket_for(run.record().end) &&
-         !(bucket == Bucket::kCrashes && run.queued.replay_crashed);
+         !(bucket == Bucket::kCrashes && run.queued.replay_finding == ReplayFinding::kCrash);
 }
 
 /// Whether the run has a finding that its input's replay has not made before.
 bool finds_something(const FinishedRun& run) {
-  return run.symptom && !(run.symptom->kind == FindingKind::kCrash && run.queued.replay_crashed);
+  return run.symptom &&
+         !(run.symptom->kind == FindingKind::kCrash && run.queued.replay_finding == ReplayFinding::kCrash);
 }
 
 }  // namespace

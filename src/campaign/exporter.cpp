@@ -9,15 +9,13 @@ constexpr std::size_t kInputsPerExport = 64;
 
 }  // namespace
 
-void Exporter::add(const std::vector<Digest>& hashes) {
-  for (const Digest& hash : hashes) {
-    if (!out_of_ids_ && !in_queues_.contains(hash.prefix())) waiting_.push_back(hash);
-  }
+void Exporter::add(const Digest& hash) {
+  if (!out_of_ids_ && !in_queues_.contains(hash.prefix())) waiting_.push_back(hash);
 }
 
 void Exporter::add(const Inventory& inventory) {
-  add(inventory.done);
-  for (const Queued& each : inventory.queued) waiting_.push_back(each.input);
+  for (const Digest& hash : inventory.done) add(hash);
+  for (const Queued& each : inventory.queued) add(each.input);
 }
 
 void Exporter::scanned(const SeedsFound& found) {

@@ -1,12 +1,13 @@
 #include "campaign/guide.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <utility>
 
 #include "campaign/coverage.hpp"
 #include "campaign/policy.hpp"
+#include "campaign/target.hpp"
 
 namespace mpid::campaign {
 namespace {
@@ -43,8 +44,10 @@ Appraisal Guide::appraise(Replay replay, bool coverage_varies, Bits& claimed, Ac
         LogLevel::kWarn,
         fmt::format(
             "the coverage target has not told {} inputs apart on {}, so all outputs are kept; check that "
-            "it takes the target's arguments, and ends well within --replay-timeout",
-            alike_replays_, config_.host)});
+            "`{}` reads {}, and ends well within --replay-timeout",
+            alike_replays_, config_.host, fmt::join(config_.settings.coverage_command(), " "),
+            takes_file(config_.settings.target) ? "the file at @@"
+                                                : "standard input (a libFuzzer harness needs @@)")});
   }
   switch (replay.end) {
     // What a death covers is counted apart, or it would hide the first input that survives those edges.
@@ -55,7 +58,7 @@ Appraisal Guide::appraise(Replay replay, bool coverage_varies, Bits& claimed, Ac
               .symptom = std::move(replay.symptom)};
     }
     case Replay::End::kSlow: return {.pass = kLastPass};
-    case Replay::End::kUnmeasured: return {};
+    case Replay::End::kUnmeasured: return {.needs_replay = true};
     case Replay::End::kExited: break;
   }
   const Bits added = claimed_.missing(replay.features);

@@ -41,11 +41,26 @@ void History::add(const DoneRecord& record) {
   counts_.generated += record.generated;
   note_progress();
 
-  const auto owed = retries_.find(record.input);
-  const bool settles = owed != retries_.end() && owed->second.records_to_come-- == 0;
-  const bool may_be_capped = owed != retries_.end() && !settles && owed->second.capped;
-  if (settles) retries_.erase(owed);
+  bool may_be_capped = false;
+  if (const auto owed = retries_.find(record.input);
+      owed != retries_.end() && owed->second.records_to_come > 0) {
+    --owed->second.records_to_come;
+    may_be_capped = owed->second.capped;
+  } else {
+    add_last_pass(record);
+  }
 
+  if (record.generated == 0) return;
+  writes_on_ = record.input;
+  if (record.end != RunEnd::kExited || may_be_capped) return;
+  std::erase(controls_, record.input);
+  if (controls_.size() == kControlsTried) controls_.erase(controls_.begin());
+  controls_.push_back(record.input);
+}
+
+// Only an input's last pass can have a finding.
+void History::add_last_pass(const DoneRecord& record) {
+  retries_.erase(record.input);
   findings_.erase(record.input);
   if (auto recorded = recorded_.extract(record.input)) {
     const Symptom& symptom = recorded.mapped().symptom;
@@ -57,13 +72,6 @@ void History::add(const DoneRecord& record) {
     // Its release kept no signal. These two are the usual ones.
     if (kind == FindingKind::kEngineCrash) engine_signals_.add(SIGABRT), engine_signals_.add(SIGSEGV);
   }
-
-  if (record.generated == 0) return;
-  writes_on_ = record.input;
-  if (record.end != RunEnd::kExited || may_be_capped) return;
-  std::erase(controls_, record.input);
-  if (controls_.size() == kControlsTried) controls_.erase(controls_.begin());
-  controls_.push_back(record.input);
 }
 
 Pass History::next_pass(const Digest& input) const {
@@ -76,16 +84,17 @@ Bucket History::filed_in(const Digest& input) const {
   return found == findings_.end() ? Bucket::kCorpus : bucket_for(found->second.symptom.kind);
 }
 
-bool History::replay_crashed(const Digest& input) const {
+ReplayFinding History::replay_finding(const Digest& input) const {
   const auto found = of_replays_.find(input);
-  return found != of_replays_.end() && found->second.symptom.kind == FindingKind::kCrash;
+  return found == of_replays_.end() ? ReplayFinding::kNone : found->second.symptom.as_replay_finding();
 }
 
 std::vector<const Finding*> History::findings() const {
   std::vector<const Finding*> all;
   for (const auto& [input, finding] : of_replays_) all.push_back(&finding);
   for (const auto& [input, finding] : findings_) {
-    if (finding.symptom.kind != FindingKind::kCrash || !replay_crashed(input)) all.push_back(&finding);
+    if (finding.symptom.kind != FindingKind::kCrash || replay_finding(input) != ReplayFinding::kCrash)
+      all.push_back(&finding);
   }
   return all;
 }

@@ -190,7 +190,9 @@ void Master::receive(Rank from, Message message, Instant now, Actions& out) {
                  [&](Poll& poll) { poll_ = poll.id; },
                  [&](MasterStatus& status) { coordinator_->receive(from, status, now, out); },
                  [&](Share& share) { guide_.receive(share, now_); },
-                 [&](NewInputs& inputs) { exporter_->add(inputs.hashes); },
+                 [&](NewInputs& inputs) {
+                   for (const Digest& hash : inputs.hashes) exporter_->add(hash);
+                 },
                  [&](auto& /*part of a transfer*/) {
                    if (auto whole = courier_.receive(from, message))
                      receive(from, std::move(*whole), now, out);
@@ -217,6 +219,7 @@ void Master::take_report(Rank worker, RunReport report, Instant now, Actions& ou
                   .capped = report.capped,
                   .solved = std::move(report.solved)};
   run.next_pass = next_pass(run, config_.settings);
+  if (run.next_pass != kNoPass) run.symptom.reset();  // The last pass will show whether it is cramped.
   run.ticket = commits_.offer_outputs(report.input, std::move(outputs), std::move(features), out);
   carry_out(vetting_.ran(worker, std::move(run), report, now, out), out);
 }
@@ -227,8 +230,9 @@ void Master::take_replay(const Queued& input, RunReport report, Actions& out) {
   const Appraisal appraisal =
       guide_.appraise(std::move(report.replays[0]), report.coverage_varies, features, out);
   guide_.stored(features, false, now_);
-  const bool filed = input.pass == kNoPass && input.filed_in == Bucket::kCrashes;
-  if (appraisal.symptom && !filed) commits_.add_death({input, *appraisal.symptom, config_.host}, out);
+  const bool filed_by_run = input.pass == kNoPass && input.filed_in == Bucket::kCrashes;
+  if (appraisal.symptom && !filed_by_run && appraisal.symptom->as_replay_finding() > input.replay_finding)
+    commits_.add_death({input, *appraisal.symptom, config_.host}, out);
   shard_.replayed(input, appraisal);
 }
 

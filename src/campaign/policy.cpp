@@ -32,9 +32,10 @@ std::optional<Seconds> cap_of(Pass pass, const CampaignSettings& settings) {
 }
 
 // The shared map lets the solver try a branch only once, but what it makes of a branch depends on the input.
-// So each input runs again without the map, and those that have added an edge do so first.
+// So each input runs again without the map, and those that have added an edge do so first. A finding is
+// final: most outputs of a crash would crash too, and each would be solved afresh in its turn.
 Pass next_pass(const FinishedRun& run, const CampaignSettings& settings) {
-  if (!settings.guided() || run.symptom) return kNoPass;
+  if (!settings.guided() || (run.symptom && run.symptom->kind != FindingKind::kCramped)) return kNoPass;
   const Queued& input = run.queued;
   if (input.pass == kFirstPass && settings.solver_map)
     return input.priority <= Priority::kNewEdge ? kFirstPass + 1 : kFirstLongerPass;

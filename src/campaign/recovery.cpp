@@ -56,8 +56,10 @@ Io<DigestTable<Descent>> read_parents(Store& store, const History& history, bool
 // Coverage is not stored. The corpus is replayed at each start, so the coverage target may be rebuilt.
 std::optional<Queued> work_left(const Digest& hash, const History& history, const Finding* outdated,
                                 bool guided) {
-  Queued input{
-      .input = hash, .pass = history.next_pass(hash), .replay_crashed = history.replay_crashed(hash)};
+  Queued input{.input = hash,
+               .pass = history.next_pass(hash),
+               .needs_replay = guided,
+               .replay_finding = history.replay_finding(hash)};
   if (outdated != nullptr) {
     input.parent = outdated->parent;
     input.filed_in = bucket_for(outdated->symptom.kind);
@@ -67,8 +69,7 @@ std::optional<Queued> work_left(const Digest& hash, const History& history, cons
   } else {
     input.filed_in = history.filed_in(hash);
   }
-  input.needs_replay = guided && !input.replay_crashed;
-  if (input.pass == kNoPass && !input.needs_replay) return std::nullopt;
+  if (input.pass == kNoPass && !guided) return std::nullopt;
   if (!guided) input.pass = kFirstPass;
   return input;
 }
@@ -107,6 +108,9 @@ Result<Recovered> recover(const RecoveryConfig& config, Store& store, const Reco
     if (std::optional<Queued> input =
             work_left(hash, history, again == outdated.end() ? nullptr : &again->second, guided)) {
       if (const Descent* descent = parents->find(hash)) input->parent = descent->parent;
+      // The test cases of AFL++ have no parent either.
+      if (guided && !input->parent && input->pass == kFirstPass && config.campaign.afl_sync.empty())
+        input->priority = Priority::kSeed;
       part.queued.push_back(*input);
     } else {
       part.done.push_back(hash);

@@ -12,11 +12,13 @@ namespace {
 /// In a row. Each input is tried twice, and the worker follows one that fails with an empty one.
 constexpr std::size_t kMostLosses = 8;
 
+/// The processes that a replay leaves behind end only with its server.
+constexpr std::size_t kReplaysPerServer = 256;
+
 }  // namespace
 
-void Replayer::begin(std::string_view input, Instant until, Instant now, RunActions& out) {
+void Replayer::begin(std::string_view input, Instant now, RunActions& out) {
   input_ = input;
-  until_ = until;
   limit_ = std::min(settings_.replay_timeout, settings_.run_timeout);
   repeated_ = false;
   attempt(now, out);
@@ -27,12 +29,17 @@ void Replayer::attempt(Instant now, RunActions& out) {
   if (state_ == State::kNoServer) {
     state_ = State::kGreeting;
     stopped_ = replied_ = false;
-    deadline_ = std::min(until_, now + settings_.run_timeout);
+    replays_ = 0;
+    deadline_ = now + settings_.run_timeout;
     out.emplace_back(StartServer{});
     return;
   }
+  if (++replays_ > kReplaysPerServer) {
+    state_ = State::kWornOut;
+    return stop(out);
+  }
   state_ = State::kChildRuns;
-  deadline_ = std::min(until_, now + limit_);
+  deadline_ = now + limit_;
   out.emplace_back(PrepareReplay{input_, map_size_});
   out.emplace_back(TellServer{afl::kRunOrder});
 }
@@ -56,14 +63,7 @@ std::optional<Replayer::Outcome> Replayer::handle(RunEvent event, Instant now, R
 
 void Replayer::hear(std::string_view bytes, Instant now, RunActions& out) {
   heard_ += bytes;
-  if (state_ == State::kChildRuns) {
-    std::optional<ProcessExit> exit = afl::read_child_exit(heard_);
-    if (!exit) return;
-    state_ = State::kReady;
-    deadline_ = kNever;
-    out.emplace_back(ReadTrace{map_size_, std::move(*exit)});
-    return;
-  }
+  if (state_ == State::kChildRuns) return hear_of_child(out);
   const Result<afl::Greeting, std::string> greeting = afl::read_greeting(heard_);
   if (!greeting) {
     refusal_ = greeting.error();
@@ -76,6 +76,17 @@ void Replayer::hear(std::string_view bytes, Instant now, RunActions& out) {
   attempt(now, out);
 }
 
+void Replayer::hear_of_child(RunActions& out) {
+  std::optional<afl::ChildEnd> end = afl::read_child_end(heard_);
+  if (!end) return;
+  state_ = State::kReady;
+  // A batch system that suspends the job stops a child too, in the middle of its input.
+  persistent_ = persistent_ || (end->paused && repeated_);
+  if (end->paused && !persistent_) return stop(out);
+  deadline_ = kNever;
+  out.emplace_back(ReadTrace{map_size_, std::move(end->exit)});
+}
+
 void Replayer::stop(RunActions& out) {
   stopped_ = true;
   deadline_ = kNever;
@@ -86,7 +97,10 @@ std::optional<Replayer::Outcome> Replayer::server_gone(ProcessExit exit, Instant
   const State was = std::exchange(state_, State::kNoServer);
   deadline_ = kNever;
   if (!refusal_.empty()) return fault(std::exchange(refusal_, {}), exit);
-  if (stopped_ && now >= until_) return Outcome{};
+  if (was == State::kWornOut) {
+    attempt(now, out);
+    return std::nullopt;
+  }
   const TargetEnd server{std::move(exit)};
   // A server that has worked before may only have had bad luck.
   if (was == State::kGreeting && map_size_ == 0 && !server.may_be_ended_from_outside())

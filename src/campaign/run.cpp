@@ -230,7 +230,9 @@ void Run::judge_repeat(RunActions& out) {
 }
 
 void Run::finish_exited(RunActions& out) {
-  finish(first_end_.cramped(settings_) ? std::optional(FindingKind::kCramped) : std::nullopt, out);
+  finish(
+      first_end_.cramped(settings_) && !report_.capped ? std::optional(FindingKind::kCramped) : std::nullopt,
+      out);
 }
 
 void Run::finish(std::optional<FindingKind> kind, RunActions& out) {

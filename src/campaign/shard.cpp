@@ -16,7 +16,8 @@ Queued as_appraised(Queued input, const Appraisal& appraisal) {
   input.priority = std::min(input.priority, appraisal.priority);
   if (input.priority != Priority::kSeed) input.pass = std::max(input.pass, appraisal.pass);
   input.needs_replay = appraisal.needs_replay;
-  input.replay_crashed = appraisal.symptom && appraisal.symptom->kind == FindingKind::kCrash;
+  if (appraisal.symptom)
+    input.replay_finding = std::max(input.replay_finding, appraisal.symptom->as_replay_finding());
   return input;
 }
 
@@ -101,8 +102,10 @@ std::vector<ReplayDeath> Shard::published(const Published& batch, Actions& out) 
 }
 
 void Shard::replayed(Queued input, const Appraisal& appraisal) {
-  reserve_.count(appraisal);
+  // The reserve is for outputs. Seeds and the test cases of AFL++ would soon fill it.
+  if (input.parent || !appraisal.expendable) reserve_.count(appraisal);
   input = as_appraised(input, appraisal);
+  input.needs_replay = false;  // Even if this one has failed.
   if (input.pass != kNoPass) add(input);
 }
 

@@ -51,35 +51,31 @@ std::string input_name(std::string_view extension) {
   return extension.empty() ? "input" : fmt::format("input.{}", extension);
 }
 
+void add_default_option(std::vector<std::string>& environment, std::string_view variable,
+                        std::string_view option, int value) {
+  const std::string start = fmt::format("{}=", variable);
+  const std::string setting = fmt::format("{}={}", option, value);
+  const auto entry =
+      std::ranges::find_if(environment, [&](const std::string& each) { return each.starts_with(start); });
+  if (entry == environment.end()) {
+    environment.push_back(start + setting);
+  } else if (entry->find(fmt::format("{}=", option)) == std::string::npos) {
+    entry->insert(start.size(), setting + ':');
+  }
+}
+
 std::vector<std::string> with_sanitizer_defaults(std::vector<std::string> environment) {
-  struct Default {
-    std::string_view variable;
-    std::string_view option;
-    int value;
-  };
-  constexpr std::string_view kAbort = "abort_on_error=";
-  constexpr auto kDefaults = std::to_array<Default>({{"ASAN_OPTIONS=", kAbort, 1},
-                                                     {"ASAN_OPTIONS=", "detect_leaks=", 0},
-                                                     {"MSAN_OPTIONS=", kAbort, 1},
-                                                     {"UBSAN_OPTIONS=", kAbort, 1},
-                                                     {"UBSAN_OPTIONS=", "halt_on_error=", 1}});
   // In a target with two sanitizers, our default for one would override the user's choice for the other.
   const bool abort_is_off = std::ranges::any_of(environment, [&](const std::string& entry) {
     return entry.substr(0, entry.find('=')).ends_with("SAN_OPTIONS") &&
            (entry.find("abort_on_error=0") != std::string::npos ||
             entry.find("abort_on_error=false") != std::string::npos);
   });
-  for (const Default& each : kDefaults) {
-    if (each.option == kAbort && abort_is_off) continue;
-    const std::string setting = fmt::format("{}{}", each.option, each.value);
-    const auto entry = std::ranges::find_if(
-        environment, [&](const std::string& variable) { return variable.starts_with(each.variable); });
-    if (entry == environment.end()) {
-      environment.push_back(std::string(each.variable) + setting);
-    } else if (entry->find(each.option) == std::string::npos) {
-      entry->insert(each.variable.size(), setting + ':');
-    }
+  for (const std::string_view variable : {"ASAN_OPTIONS", "MSAN_OPTIONS", "UBSAN_OPTIONS"}) {
+    if (!abort_is_off) add_default_option(environment, variable, "abort_on_error", 1);
   }
+  add_default_option(environment, "ASAN_OPTIONS", "detect_leaks", 0);
+  add_default_option(environment, "UBSAN_OPTIONS", "halt_on_error", 1);
   return environment;
 }
 

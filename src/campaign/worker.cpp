@@ -36,7 +36,9 @@ RunActions Worker::handle(RunEvent event, Now now) {
   } else if (phase_ == Phase::kNew) {
     begin(now, out);
   } else if (phase_ == Phase::kReadingMap) {
-    report_.solved = solved_.add(std::get<SolverMapRead>(event).bits);
+    // The map of a capped run hides the branch that it was solving, and a finding gets no retry.
+    if (!report_.capped || !report_.symptom)
+      report_.solved = solved_.add(std::get<SolverMapRead>(event).bits);
     begin_replays(now.running, out);
   } else if (auto outcome = replayer_.handle(std::move(event), now.running, out)) {
     replayed(std::move(*outcome), now.running, out);
@@ -48,6 +50,7 @@ void Worker::begin(Now now, RunActions& out) {
   if (assign_.replay_only) return begin_replays(now.running, out);
   if (settings_.guided() && settings_.solver_map && !assign_.control)
     out.emplace_back(WriteSolverMap{assign_.empty_map ? Bits{} : solved_.all()});
+  if (settings_.guided() && !first_trace_ && !assign_.control) probes_ = {"", assign_.input.content};
   phase_ = Phase::kRunning;
   run_.emplace(settings_, std::exchange(assign_, {}));
   pass_to_run(Tick{}, now, out);
@@ -74,27 +77,30 @@ std::string_view Worker::subject() const {
   return assign_.replay_only ? assign_.input.content : report_.outputs.at(report_.replays.size()).content;
 }
 
-// Few programs die on an empty input, and it takes another path than most.
+// The master asks again for each output that is left unmeasured.
 void Worker::replay_next(Instant now, RunActions& out) {
   const std::size_t wanted = assign_.replay_only ? 1 : report_.outputs.size();
-  if (report_.replays.size() == wanted || now >= replays_until_) {
-    if (first_death_) report_.replays.push_back(death(FindingKind::kNotRepeated, *first_death_));
+  const bool out_of_time = now >= replays_until_ && !assign_.replay_only && !first_death_;
+  if (report_.replays.size() == wanted || out_of_time) {
     report_.replays.resize(wanted);
     report_.coverage_varies = coverage_varies_;
     out.emplace_back(RunResult{std::move(report_)});
     return;
   }
-  phase_ = std::exchange(tried_empty_input_, true) ? Phase::kReplaying : Phase::kReplayingEmptyInput;
-  replayer_.begin(phase_ == Phase::kReplaying ? subject() : "", replays_until_, now, out);
+  phase_ = probes_.empty() ? Phase::kReplaying : Phase::kReplayingProbe;
+  replayer_.begin(probes_.empty() ? subject() : probes_.front(), now, out);
 }
 
 void Worker::replayed(Replayer::Outcome outcome, Instant now, RunActions& out) {
   if (outcome.fault) return give_back(std::move(outcome.fault), out);
   if (outcome.end == Replay::End::kExited) note_exit(outcome.features);
-  if (phase_ == Phase::kReplayingEmptyInput) return replay_next(now, out);
+  if (phase_ == Phase::kReplayingProbe) {
+    probes_.pop_front();
+    return replay_next(now, out);
+  }
 
   // If the server has failed, the empty input shows whether that was this input's doing.
-  if (outcome.end == Replay::End::kUnmeasured) tried_empty_input_ = false;
+  if (outcome.end == Replay::End::kUnmeasured) probes_.emplace_back();
   const bool died = outcome.end == Replay::End::kDied;
   if (const auto first = std::exchange(first_death_, std::nullopt)) {
     report_.replays.push_back(death(died ? FindingKind::kCrash : FindingKind::kNotRepeated, *first));

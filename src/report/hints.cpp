@@ -202,6 +202,9 @@ std::string cure_for(const Situation& situation) {
 }  // namespace
 
 std::string hint_for(const Error& error, const HintContext& context) {
+  if (error.error_number != 0 && !context.afl_sync.empty() &&
+      error.detail.find(fmt::format("{}/{}/", context.afl_sync, kOurPeerName)) != std::string::npos)
+    return hint_for(error, {.directory = context.afl_sync});
   const Situation situation(error, context);
   if (situation.suspect().empty()) return cure_for(situation);
   return fmt::format("Every double grant on record involves {}. {}", situation.suspect(),

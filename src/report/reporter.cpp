@@ -149,7 +149,9 @@ LogLevel Reporter::LogThrottle::level(WallTime now) {
 
 Reporter::Reporter(ReportContext context)
     : context_(std::move(context)),
-      memory_{.hints = {.directory = context_.directory, .scratch = context_.scratch}} {}
+      memory_{.hints = {.directory = context_.directory,
+                        .scratch = context_.scratch,
+                        .afl_sync = context_.afl_sync}} {}
 
 Rendered Reporter::render(const Record& record, WallTime now) {
   Rendered rendered;

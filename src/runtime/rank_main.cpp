@@ -56,7 +56,8 @@ ReportContext report_context(const Invocation& invocation, const std::string& st
           .audited = settings.command == Command::kAudit ? settings.folders() : std::vector<std::string>{},
           .audit_as_json = invocation.json,
           .version = invocation.version,
-          .scratch = settings.scratch};
+          .scratch = settings.scratch,
+          .afl_sync = settings.campaign.afl_sync};
 }
 
 [[noreturn]] void run_root(const RankContext& context, const Invocation& invocation) {

@@ -61,6 +61,10 @@ def _spend(setting: Setting, *jobs: Job) -> None:
             assert job.running or job.wait() == 0, job.describe()
     finally:
         for job in jobs:
+            # A killed afl-fuzz would leave its shared memory behind.
+            if job.running and job.argv[0] == "afl-fuzz":
+                job.stop()
+                job.wait()
             job.kill()
 
 
@@ -84,18 +88,23 @@ def _afl(target: Path, sync: Path) -> Job:
     return job
 
 
+def _all_kept(sync: Path) -> list[Path]:
+    """The folders of both partners, since afl-fuzz hardly imports within a trial. Our queue has our crashes."""
+    return [*sync.glob("*/queue"), *sync.glob("*/crashes")]
+
+
 def _with_helper(setting: Setting, target: Path) -> Result:
     sync = setting.new_folder()
     _spend(setting, _afl(target, sync),
            Job([HELPER, "-o", sync, "-a", "afl", "-n", "symcc", "--", target / "symcc", *_arguments(target)]))
-    return _result(target, sync / "afl/queue", sync / "symcc/queue")
+    return _result(target, *_all_kept(sync))
 
 
 def _with_campaign(setting: Setting, target: Path) -> Result:
     sync = setting.new_folder()
     command = _campaign(target, setting.new_folder(), "--coverage-target", target / "afl", "--afl-sync", sync)
     _spend(setting, _afl(target, sync), Job(command, env=LOOPBACK))
-    return _result(target, sync / "afl/queue", sync / "symcc-mpid/queue")
+    return _result(target, *_all_kept(sync))
 
 
 def _with_workers(workers: int, setting: Setting, target: Path) -> Result:
@@ -119,10 +128,10 @@ def _compare(setting: Setting, ours: Arm, baseline: Arm) -> Iterator[tuple[str, 
 
 
 def _rows(what: str, pairs: dict[str, tuple[float, float]], each: dict[str, float],
-          mean: dict[str, float]) -> Iterator[Row]:
+          mean: dict[str, float], by_name: dict[str, dict[str, float]] | None = None) -> Iterator[Row]:
     """One for each target, and one for the geometric means. `each` and `mean` are their bounds."""
     for name, (ours, baseline) in pairs.items():
-        yield Row(f"{what}: {name}", ours, "", baseline, **each)
+        yield Row(f"{what}: {name}", ours, "", baseline, **(by_name or {}).get(name, each))
     ours, baseline = (geometric_mean(column) for column in zip(*pairs.values()))
     yield Row(f"{what}: geometric mean", ours, "", baseline, **mean)
 
@@ -131,7 +140,7 @@ def guided(setting: Setting) -> Iterator[Row]:
     """run with --coverage-target, against run without"""
     results = list(_compare(setting, partial(_alone, True), partial(_alone, False)))
     yield from _rows("edges, guided / plain", {name: (a.edges, b.edges) for name, a, b in results},
-                     {"at_least": 0.98}, {"at_least": 1.15})
+                     {"at_least": 0.98}, {"at_least": 1.15}, {"stb_image": {"at_least": 1.6}})
     yield from _rows("files, guided / plain", {name: (a.files, b.files) for name, a, b in results},
                      {"at_most": 0.5}, {"at_most": 0.5})
 

@@ -190,7 +190,7 @@ void CampaignAudit::check_guided_commit(const campaign::DoneRecord& record,
   for (const campaign::Input& output : report.outputs)
     world_.require(world_.corpus_covers(std::stoi(output.content)),
                    "a run is committed only once all that its outputs cover is durable");
-  world_.require(!report.capped || report.symptom ||
+  world_.require(!report.capped || record.end == campaign::RunEnd::kSetAside ||
                      std::ranges::count(solver.retries, record.input, &campaign::Retry::input) > 0,
                  "a capped run is committed with its retry");
 }

@@ -10,6 +10,7 @@ using enum Target::CoverageDefect;
 constexpr std::uint32_t kMapSize = 50;
 constexpr std::uint32_t kHello = 0x41464c01;
 constexpr std::uint32_t kChildId = 4711;
+constexpr std::uint32_t kStopped = 0x137f;
 const ProcessExit kKilled{ProcessExit::Kind::kSignalled, SIGKILL};
 
 }  // namespace
@@ -47,11 +48,16 @@ void ModelCoverageTarget::run_child() {
   if (defect_ == kNeverForks || (mishap && world_.dice.one_in(2))) return;
   if (mishap || fate == Target::Replayed::kKillsServer) return soon([this] { die(kKilled); });
   map_.back() = 1;  // The start of main.
+  // Once for each worker, the job is suspended before a child has come to the code of its input.
+  if (!world_.target.persistent && !world_.target.flaky_server && node_ && fate == Target::Replayed::kExits &&
+      world_.dice.one_in(10) && !std::exchange(was_suspended_, true))
+    return say({kChildId, kStopped});
   if (node_)
     map_.at(world_.target.nodes.at(*node_).edge) = static_cast<char>(world_.target.nodes.at(*node_).hits);
   if (fate == Target::Replayed::kIsSlow) return say({kChildId});
   const bool dies = fate == Target::Replayed::kCrashes || defect_ == kAlwaysDies;
-  say({kChildId, dies ? SIGSEGV | 0x80U : 1U << 8U});
+  const std::uint32_t clean_end = world_.target.persistent ? kStopped : 1U << 8U;
+  say({kChildId, dies ? SIGSEGV | 0x80U : clean_end});
 }
 
 campaign::Traced ModelCoverageTarget::read_trace(campaign::ReadTrace request) const {

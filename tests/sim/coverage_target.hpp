@@ -35,6 +35,7 @@ class ModelCoverageTarget {
   std::uint64_t server_ = 0;
   bool alive_ = false;
   bool awaits_reply_ = false;
+  bool was_suspended_ = false;
   std::optional<int> node_;  // None for an empty input.
   std::string map_;
   std::deque<campaign::RunEvent> events_;

@@ -45,7 +45,10 @@ std::optional<campaign::RunEvent> ModelRunner::perform(campaign::RunAction& acti
   const auto kill = [&](KillTarget) {
     note("kills its target");
     process_.after(Seconds{0.001}, [this] {
-      end_target({.kind = ProcessExit::Kind::kSignalled, .code = SIGKILL, .stopped = true});
+      end_target({.kind = ProcessExit::Kind::kSignalled,
+                  .code = SIGKILL,
+                  .stopped = true,
+                  .peak_memory = peak_memory_});
     });
     ++launches_;  // It no longer ends by itself.
   };
@@ -99,6 +102,7 @@ void ModelRunner::launch(const campaign::LaunchTarget& action) {
   }
   const Seconds solve_time = writes && !node.outputs.empty() ? node.solve_time : Seconds{0};
   computing_since_ = !exit || solve_time > Seconds{0} ? std::optional(world.now()) : std::nullopt;
+  peak_memory_ = exit ? exit->peak_memory : 0;
   ++launches_;
   if (!exit) return;
   const bool late = defect_ == Target::Defect::kEngineDiesLate && action.solver != Solver::kOff;

@@ -54,6 +54,7 @@ class ModelRunner {
   std::uint64_t launches_ = 0;
   bool target_running_ = false;
   std::optional<Seconds> computing_since_;  // None for a launch that takes next to no CPU time.
+  std::uint64_t peak_memory_ = 0;
   std::vector<campaign::OutputEntry> entries_;
   std::map<std::string, std::string> contents_;  // By path.
   campaign::BitSet map_;  // The solver does not solve the branches of these inputs again.

@@ -19,9 +19,10 @@ Target Target::random(Dice& dice, int most_nodes) {
   return target;
 }
 
-// A node with a finding has no second pass, so nothing hides its outputs.
+// A finding has no second pass, unless it is only cramped. So nothing hides the outputs of one.
 void Target::instrument(Dice& dice) {
   newer_handshake = dice.one_in(2);
+  persistent = dice.one_in(3);
   flaky_server = dice.one_in(3);
   const int last = static_cast<int>(nodes.size()) - 1;
   for (int index = 0; index <= last; ++index) {
@@ -29,7 +30,7 @@ void Target::instrument(Dice& dice) {
     node.edge = dice.one_in(2) ? index : dice.between(0, last) / 8;
     node.hits = dice.among<std::uint8_t>({1, 1, 1, 4, 7, 200});
     if (dice.one_in(6)) node.replayed = static_cast<Replayed>(dice.between(1, 3));
-    if (node.finding) continue;
+    if (node.finding && node.finding != campaign::FindingKind::kCramped) continue;
     if (dice.one_in(5)) node.solve_time = Seconds{dice.among({0.3, 0.6})};
     if (const int other = dice.between(0, last); dice.one_in(3) && !nodes[other].finding)
       node.solves_like = other;

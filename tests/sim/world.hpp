@@ -48,6 +48,7 @@ struct Target {
   std::map<std::uint32_t, Defect> defects{};  ///< By host.
   std::map<std::uint32_t, CoverageDefect> coverage_defects{};
   bool newer_handshake = false;
+  bool persistent = false;
   bool flaky_server = false;  ///< Now and then it dies or hangs.
 
   static campaign::Input input(int node) { return campaign::Input::of(std::to_string(node)); }

@@ -101,6 +101,12 @@ def test_the_folder_of_one_instance_is_refused(run, tmp_path):
     assert "give the folder above it" in job.failure(64, "usage")["detail"]
 
 
+def test_a_sync_folder_that_cannot_be_made_is_named_by_the_cure(run, tmp_path):
+    (tmp_path / "file").touch()
+    hint = run("yield B", "--afl-sync", "file/sync").failure(65, "io_error")["hint"]
+    assert f"{tmp_path}/file/sync must be" in hint
+
+
 def test_a_queue_that_cannot_be_written_ends_the_job_and_costs_nothing(launch, tmp_path):
     graph, sync = GraphCampaign(tmp_path, 20), tmp_path / "sync"
     full = Fault("fail", calls="link", path=f"{sync}/*", skip=5, errno=errno.ENOSPC)

@@ -67,9 +67,48 @@ def test_a_crash_is_filed_by_the_run_that_makes_it_and_grouped_by_its_edge(guide
 
 def test_a_crash_that_only_a_sanitizer_sees_has_its_report(guided, tmp_path):
     sanitized = instrument(SOURCE, tmp_path / "sanitized", "-fsanitize=address")
-    assert work(guided('yield a%', "--memory-limit", "1G", coverage=sanitized), "crashes") == (1,)
+    assert work(guided("yield a% 'a#'", "--memory-limit", "1G", coverage=sanitized), "crashes") == (1,)
     record = findings(tmp_path / "out")["a%"]
     assert "heap-buffer-overflow" in record["cause"] and "READ of size 1" in record["sanitizer_report"]
+
+
+AROUND_MAIN = {
+    "persistent": "int main(int argc, char** argv) { while (__AFL_LOOP(5)) parse(argc, argv); }",
+    "deferred": "int main(int argc, char** argv) { __AFL_INIT(); parse(argc, argv); }",
+    "dying on an empty input": """int main(int argc, char** argv) {
+      if (char byte; ::read(::open(argv[1], O_RDONLY), &byte, 1) == 0) std::abort();
+      parse(argc, argv);
+    }""",
+    "libFuzzer": """extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+      for (const char byte : std::string_view(data, size)) count_letter<'a'>(byte), misbehave(byte);
+      return 0;
+    }""",
+}
+
+
+@pytest.mark.parametrize("style", AROUND_MAIN)
+def test_other_kinds_of_harness_guide_and_find_crashes_too(guided, tmp_path, style):
+    source = SOURCE.read_text().replace("int main(", "void parse(")
+    (tmp_path / "harness.cpp").write_text(source + AROUND_MAIN[style])
+    flags = ["-fsanitize=fuzzer"] if style == "libFuzzer" else []
+    harness = instrument(tmp_path / "harness.cpp", tmp_path / "harness", *flags)
+    job = guided("yield 'a!' $(seq -f a%g 10 99) b c", "--max-runs", 1, coverage=harness, arguments=["@@"],
+                 seeds=["a00"])
+    assert work(job, "crashes") == (1,)
+    kept = shelf(tmp_path / "out")
+    assert {"b", "c"} < kept and len(kept) < 20
+
+
+def test_outputs_that_a_run_has_no_time_to_replay_are_replayed_later(guided, tmp_path):
+    job = guided("yield $(seq -f 'W!%g' 10 21)", "-t", 2, "--max-runs", 1)
+    assert work(job, "crashes") == (12,)
+    assert {record["kind"] for record in findings(tmp_path / "out").values()} == {"crash"}
+
+
+def test_what_replays_leave_behind_does_not_pile_up(guided, tmp_path):
+    job = guided("[ $in != a ] || yield '&' $(seq 300)", "--max-idle", 600)
+    job.wait_until(lambda: (tmp_path / "runs").exists() and len(runs(tmp_path)) > 1, "the replays")
+    assert sum(process.name() == "branches" for process in job.processes()) == 1
 
 
 def test_a_replay_that_crashes_only_once_is_no_crash_but_can_be_found(guided, tmp_path):
@@ -107,7 +146,7 @@ def test_a_coverage_target_that_ignores_its_input_drops_no_output(guided, branch
     (tmp_path / "deaf").chmod(0o755)
     job = guided('[ "$in" != a ] || yield $(seq 100)', "--max-runs", 1, coverage="./deaf")
     assert work(job, "corpus") == (101,)
-    assert "has not told 64 inputs apart" in job.stderr
+    assert "has not told 64 inputs apart" in job.stderr and "`./deaf` reads standard input" in job.stderr
 
 
 def test_the_cap_counts_the_cpu_time_of_a_whole_run_and_longer_retries_come_last(guided, tmp_path):
@@ -119,6 +158,27 @@ def test_the_cap_counts_the_cpu_time_of_a_whole_run_and_longer_retries_come_last
     order = runs(tmp_path)
     assert coverage(job)["capped_runs"] == 3  # At 0.1 s with the map and without, and at 0.4 s.
     assert max(map(order.index, "acdeg")) < order.index("f")
+
+
+def test_a_finding_of_a_later_pass_keeps_its_record_and_runs_again_with_more_time(guided, tmp_path):
+    script = 'yield b; [ $in = a ] || { [ -e mended ] || [ "$SYMCC_NO_SYMBOLIC_INPUT" ] || yes; yield c; }'
+    guided(script, "--solve-cap", 0.05, "-t", 3).finish(0)
+    assert "1 slow solve: no end within -t 3 s" in status(tmp_path / "out")
+    (tmp_path / "mended").touch()
+    assert work(guided(script, "-t", 30), "corpus") == (3,)
+
+
+def test_a_rebuilt_coverage_target_measures_the_inputs_that_crashed_the_old_one(guided, tmp_path):
+    first = guided("yield 'b!'")
+    assert work(first, "crashes") == (1,)
+    (tmp_path / "mended.cpp").write_text(SOURCE.read_text().replace("*nowhere = 1", "total = 1"))
+    second = guided("yield 'b!'", coverage=instrument(tmp_path / "mended.cpp", tmp_path / "mended"))
+    assert work(second, "crashes") == (1,) and coverage(second)["edges"] > coverage(first)["edges"]
+
+
+def test_seeds_that_add_nothing_leave_the_reserve_to_outputs(guided, tmp_path):
+    seeds = [f"a{number}" for number in range(10, 40)]
+    assert work(guided("yield $(seq -f a%g 50 99)", "--no-solver-map", seeds=seeds), "corpus") == (38,)
 
 
 # Like QSYM, it notes a branch in its map, and solves only a branch that was not there.

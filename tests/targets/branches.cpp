@@ -13,6 +13,7 @@ namespace {
 
 volatile int total = 0;
 int* volatile nowhere = nullptr;
+void* volatile block = nullptr;
 
 template <char kLetter>
 void count_letter(char byte) {
@@ -31,6 +32,9 @@ void misbehave(char byte) {
   if (byte == '?') *nowhere = 2;
   if (byte == '%') overflow();
   if (byte == '~' && ::open("crashed-once", O_CREAT | O_EXCL, 0666) >= 0) std::abort();
+  if (byte == '#') block = std::malloc(std::size_t{1} << 50U);
+  if (byte == '&' && ::fork() == 0) ::pause();
+  if (byte == 'W') ::usleep(400'000);
   if (byte == 'H') ::pause();
   if (byte == 'K') ::kill(::getppid(), SIGKILL);
   if (byte == 'S') ::kill(::getppid(), SIGSTOP);

@@ -44,18 +44,21 @@ TEST_CASE("a greeting that cannot be served says why") {
   CHECK(read_greeting(greeting).error().find(reason) != std::string::npos);
 }
 
-TEST_CASE("a child's wait status tells an exit from a signal") {
-  CHECK_FALSE(read_child_exit(words({77, 0}).substr(0, 7)));
-  const ProcessExit exited = read_child_exit(words({77, 3U << 8U})).value();
-  CHECK((exited.kind == ProcessExit::Kind::kExited && exited.code == 3));
-  const ProcessExit dumped = read_child_exit(words({77, 0x8b})).value();
+TEST_CASE("a child's wait status tells an exit from a signal, and both from a pause") {
+  CHECK_FALSE(read_child_end(words({77, 0}).substr(0, 7)));
+  const ChildEnd exited = read_child_end(words({77, 3U << 8U})).value();
+  CHECK((exited.exit.kind == ProcessExit::Kind::kExited && exited.exit.code == 3 && !exited.paused));
+  const ProcessExit dumped = read_child_end(words({77, 0x8b})).value().exit;
   CHECK((dumped.kind == ProcessExit::Kind::kSignalled && dumped.code == SIGSEGV));
+  const ChildEnd stopped = read_child_end(words({77, 0x137f})).value();
+  CHECK((stopped.exit.kind == ProcessExit::Kind::kExited && stopped.exit.code == 0 && stopped.paused));
 }
 
 TEST_CASE("a server gets our map, whatever an outer afl-fuzz has set") {
-  const std::vector<std::string> wanted{"LD_BIND_LAZY=1", "__AFL_SHM_ID=7", "AFL_MAP_SIZE=8388608"};
-  CHECK(server_environment({"__AFL_SHM_ID=1", "__AFL_PERSISTENT=1", "LD_BIND_LAZY=1", "AFL_MAP_SIZE=9"}, 7) ==
-        wanted);
+  const std::vector<std::string> wanted{"LD_BIND_LAZY=1", "ASAN_OPTIONS=allocator_may_return_null=1",
+                                        "__AFL_PERSISTENT=1", "__AFL_SHM_ID=7", "AFL_MAP_SIZE=8388608"};
+  CHECK(server_environment({"__AFL_SHM_ID=1", "__AFL_DEFER_FORKSRV=1", "LD_BIND_LAZY=1", "AFL_MAP_SIZE=9"},
+                           7) == wanted);
 }
 
 }  // namespace

@@ -57,13 +57,17 @@ WorkCounts check_complete(Campaign& campaign, const Job& job) {
 void check_counts(Campaign& campaign, const WorkCounts& counts) {
   std::set<Digest> crashes;
   std::set<int> edges;
+  WorkCounts found;
   for (const auto& [hash, number] : campaign.folder.nodes) {
     const Target::Node& node = campaign.world.target.nodes.at(number);
     if (node.finding == FindingKind::kCrash || node.replayed == Replayed::kCrashes) crashes.insert(hash);
+    if (node.finding) ++(found.*type_of(*node.finding).count);
     if (node.replayed == Replayed::kExits) edges.insert({node.edge, -1});
   }
   REQUIRE((campaign.folder.buckets[Bucket::kCrashes] == crashes));
-  REQUIRE(counts.crashes == crashes.size());
+  found.crashes = crashes.size();
+  for (const campaign::FindingType& type : campaign::kFindingTypes)
+    REQUIRE(counts.*type.count == found.*type.count);
   REQUIRE(counts.coverage.value().edges == edges.size());
 }
 
@@ -115,6 +119,21 @@ TEST_CASE(
     const bool flaky = campaign.world.target.flaky_server;
     const WorkCounts counts = check_complete(campaign, campaign.start());
     if (!flaky) check_counts(campaign, counts);
+  });
+}
+
+TEST_CASE("a wider limit runs again what the narrower one has cut short in any pass", "[guided]") {
+  for_each_seed([](Campaign& campaign) {
+    guide(campaign);
+    campaign.world.target.flaky_server = false;
+    check_complete(campaign, campaign.start());
+    for (Target::Node& node : campaign.world.target.nodes) {
+      if (!node.finding) continue;
+      node.finding.reset();
+      node.outputs.push_back(campaign.any_node());
+    }
+    *campaign.limits.memory_limit *= 2;
+    check_counts(campaign, check_complete(campaign, campaign.start()));
   });
 }
 

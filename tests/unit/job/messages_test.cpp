@@ -9,7 +9,8 @@ std::vector<campaign::Message> campaign_samples() {
   using namespace campaign;
   const Input input = Input::of(std::string("a\0b", 3));
   const Error fault{.category = Category::kTarget, .detail = "why"};
-  const Queued queued{input.hash, input.hash, Bucket::kHangs, Priority::kNewEdge, 2, true, true};
+  const Queued queued{input.hash, input.hash, Bucket::kHangs,       Priority::kNewEdge,
+                      2,          true,       ReplayFinding::kCrash};
   const Bits bits{{1, 2}, {7, 1U << 31U}};
   const Symptom symptom{FindingKind::kHang, "a", 9, "b", "c", 3};
   return {Assign{input, true, true, true, true, true, true, Cap{Seconds{2}, true}, {bits, bits}},
