@@ -178,7 +178,9 @@ def test_a_rebuilt_coverage_target_measures_the_inputs_that_crashed_the_old_one(
 
 def test_seeds_that_add_nothing_leave_the_reserve_to_outputs(guided, tmp_path):
     seeds = [f"a{number}" for number in range(10, 40)]
-    assert work(guided("yield $(seq -f a%g 50 99)", "--no-solver-map", seeds=seeds), "corpus") == (38,)
+    job = guided("yield $(seq -f a%g 50 99)", "--no-solver-map", seeds=seeds)
+    reserve = 8 + len(seeds) // 4
+    assert work(job, "corpus") == (len(seeds) + reserve,)
 
 
 # Like QSYM, it notes a branch in its map, and solves only a branch that was not there.
