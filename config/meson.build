@@ -8,14 +8,21 @@ install_data(
   'symcc-guidance-v1.schema.json',
   'symcc-progress-v1.schema.json',
   'symcc-qualification-v1.schema.json',
+  'symcc-recap-v1.schema.json',
   'symcc-verdict-v1.schema.json',
+  'symcc-witness-v1.schema.json',
   install_dir: data / 'schemas',
 )
 install_data(
+  'prometheus-alerts.yml',
   'settings.env',
+  'slurm-array.sbatch',
   'slurm-campaign.sbatch',
   'slurm-check.sbatch',
   'slurm-guard.sbatch',
   'slurm-hybrid.sbatch',
+  'slurm-prolog.sh',
+  'symcc-mpid-watch@.service',
+  'symcc-mpid-witness@.service',
   install_dir: data / 'examples',
 )

@@ -11,10 +11,11 @@ declare -A PACKAGES=(
            nlohmann-json3-dev libcli11-dev catch2"
   [test]="python3-pytest python3-pytest-xdist python3-jsonschema python3-psutil procps man-db afl++
           libclang-rt-dev"
-  # Servers, which only ever run inside the lab. `prometheus` is there for promtool.
+  # Servers, which only ever run inside the lab. `prometheus` is there for promtool, and `systemd` for
+  # systemd-analyze.
   [lab]="iproute2 nftables socat glusterfs-server glusterfs-client moosefs-master moosefs-chunkserver
          moosefs-client bindfs sshfs openssh-sftp-server slurmctld slurmd slurm-client munge user-mode-linux
-         nfs-kernel-server nfs-common kmod ceph-mon ceph-osd ceph-mds ceph-fuse samba prometheus"
+         nfs-kernel-server nfs-common kmod ceph-mon ceph-osd ceph-mds ceph-fuse samba prometheus systemd logrotate"
   # The file systems that only `scripts/test --lab --long` mounts.
   [lab-long]="nfs-ganesha nfs-ganesha-vfs diod gfs2-utils corosync dlm-controld ocfs2-tools radosgw s3fs curl"
   [applications]="python3-h5py-serial python3-filelock git"

@@ -7,7 +7,7 @@ layers = [
     'applications', 'assessment', 'audit', 'capability', 'census', 'config', 'coordinator', 'data_scripts', 'evidence',
     'experiment', 'experiments', 'fresh_lock_diagnosis', 'killed_holder', 'litmus', 'lock_scripts', 'name_scripts',
     'mount_checks', 'observation', 'participant', 'phase_barrier', 'renewal_schedule', 'ring', 'roll_call',
-    'scratch_names', 'task', 'topology', 'trial',
+    'scratch_names', 'task', 'topology', 'trial', 'witness', 'witness_client', 'witness_disk', 'witness_proof',
   ]],
   ['campaign', ['base'], [], [
     'afl_protocol', 'bit_set', 'commit_tracker', 'coordinator', 'courier', 'coverage', 'diagnosis', 'dispatcher',
@@ -21,8 +21,8 @@ layers = [
   ['report', ['proof', 'campaign'], [json], [
     'audit_json', 'audit_text', 'findings', 'guarantee_cures', 'guarantee_table', 'json_parts', 'lock_cures', 'situation',
     'hints', 'job_state', 'lock_table', 'suspect_host', 'record_json', 'record_stream', 'reporter', 'schedule_view',
-    'guard_news', 'start_summary', 'status_export', 'status_text', 'wording', 'campaign_view', 'finding_json',
-    'coverage_plot',
+    'guard_news', 'start_summary', 'status_json', 'status_text', 'wording', 'campaign_view', 'finding_json',
+    'coverage_plot', 'job_list', 'record_reader', 'status_prometheus',
   ]],
   ['guard', ['job', 'report'], [], [
     'allocation', 'command_processes', 'core', 'daemon', 'launch', 'mapped_files', 'outcome', 'signal_relay', 'warden',
@@ -33,18 +33,20 @@ layers = [
   ]],
   ['lockfs', ['os', 'proof'], [], [
     'fork_server', 'lock_process', 'mount_table', 'placement', 'probe', 'scratch_disk', 'shared_mapping', 'sweep',
+    'witness_files',
   ]],
   ['store', ['os', 'job', 'report'], [], [
     'afl_queue', 'campaign_reader', 'corpus', 'folder_store', 'journal', 'seeds', 'state_folder', 'workspace',
   ]],
   ['mpi', ['os', 'job'], [], ['bootstrap', 'launcher', 'launcher_link', 'library_defaults', 'transport', 'version']],
   ['runtime', ['mpi', 'lockfs', 'store', 'guard'], [spdlog], [
-    'coverage_target', 'daemon_process', 'disk_workers', 'guard_loop', 'guard_start', 'inbox', 'log', 'rank_loop',
-    'rank_main', 'recorder', 'runner', 'store_workers', 'warden_link', 'warden_loop',
+    'coverage_target', 'daemon_process', 'disk_workers', 'guard_loop', 'guard_start', 'inbox', 'log', 'metrics_file',
+    'rank_loop', 'rank_main', 'recorder', 'runner', 'store_workers', 'warden_link', 'warden_loop', 'witness_loop',
   ]],
   # Only main.cpp uses runtime, so the tests of cli and the reference pages build without the daemon.
   ['cli', ['report', 'os', 'store'], [spdlog], [
-    'arguments', 'command_line', 'console', 'help', 'schedule', 'settings_table', 'status', 'value_readers', 'values',
+    'arguments', 'command_line', 'console', 'help', 'record_source', 'schedule', 'settings_table', 'status',
+    'value_readers', 'values',
   ]],
 ]
 private_needs = {'mpi': [mpich], 'cli': [cli11]}

@@ -18,6 +18,8 @@ constexpr std::string_view name(LockKind kind) {
   return kNames.at(static_cast<std::size_t>(kind));
 }
 
+enum class LockMode : std::uint8_t { kExclusive, kShared, kUnlocked };
+
 /// Whether a lock call's errno means "someone else has it". SMB says EACCES. Anything else is a failure.
 constexpr bool is_refusal(int error_number) { return error_number == EAGAIN || error_number == EACCES; }
 

@@ -14,21 +14,24 @@
 
 namespace mpid {
 
-enum class Verb : std::uint8_t { kWatch, kCheck, kAudit, kRun, kGuard, kStatus, kSchedule };
+enum class Verb : std::uint8_t { kWatch, kCheck, kAudit, kRun, kGuard, kWitness, kStatus, kSchedule };
 
-inline constexpr std::array kAllVerbs{Verb::kWatch, Verb::kCheck,  Verb::kAudit,   Verb::kRun,
-                                      Verb::kGuard, Verb::kStatus, Verb::kSchedule};
+inline constexpr std::array kAllVerbs{Verb::kWatch, Verb::kCheck,   Verb::kAudit,  Verb::kRun,
+                                      Verb::kGuard, Verb::kWitness, Verb::kStatus, Verb::kSchedule};
 
 constexpr std::string_view name(Verb verb) {
-  constexpr std::array<std::string_view, kAllVerbs.size()> kNames{"watch", "check",  "audit",   "run",
-                                                                  "guard", "status", "schedule"};
+  constexpr std::array<std::string_view, kAllVerbs.size()> kNames{"watch", "check",   "audit",  "run",
+                                                                  "guard", "witness", "status", "schedule"};
   return kNames.at(static_cast<std::size_t>(verb));
 }
 
 struct StatusSettings {
-  std::string file{};  ///< "-" for standard input.
+  std::vector<std::string> files{};  ///< "-" for standard input.
+  bool all = false;
   bool follow = false;
   bool prometheus = false;
+
+  [[nodiscard]] bool lists_jobs() const { return all || files.size() > 1; }
 };
 
 struct Request {

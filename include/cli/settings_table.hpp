@@ -59,5 +59,6 @@ inline constexpr std::string_view kMetricsFlag = "--metrics";
 inline constexpr std::string_view kReplayTimeoutFlag = "--replay-timeout";
 inline constexpr std::string_view kScratchFlag = "--scratch";
 inline constexpr std::string_view kSolveCapFlag = "--solve-cap";
+inline constexpr std::string_view kTrustFlag = "--trust-witness";
 
 }  // namespace mpid

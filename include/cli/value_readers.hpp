@@ -30,6 +30,7 @@ ValueReader program(const Setter<std::string>& set);
 ValueReader lock_kinds();
 ValueReader requirements();
 ValueReader applications();
+ValueReader trusted_witnesses();
 ValueReader epoch();
 ValueReader log_level();
 ValueReader metrics_file();

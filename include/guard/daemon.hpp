@@ -4,7 +4,7 @@
 #include "base/result.hpp"
 #include "guard/launch.hpp"
 #include "proof/records.hpp"
-#include "report/start_summary.hpp"
+#include "report/record_reader.hpp"
 
 namespace mpid::guard {
 

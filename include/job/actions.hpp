@@ -63,10 +63,10 @@ struct RankTick {
 /// A StopRequest stands for a signal, or for a failure outside the core.
 using RankEvent =
     std::variant<RankTick, Incoming, StopRequest, Probed, Observation, TasksDone, campaign::Event,
-                 RunFinished, RunnerClosed, VerdictWritten, GuardOrder, CommandGone>;
-using RankAction =
-    std::variant<Send<Message>, ObserveAtStart, ObserveAgain, RunTasks, campaign::StoreRequest, OpenRunner,
-                 campaign::Assign, CloseRunner, Record, LogLine, WriteVerdict, ExitPlan, WardenOrder>;
+                 RunFinished, RunnerClosed, VerdictWritten, GuardOrder, CommandGone, WitnessReport>;
+using RankAction = std::variant<Send<Message>, ObserveAtStart, ObserveAgain, RunTasks, campaign::StoreRequest,
+                                OpenRunner, campaign::Assign, CloseRunner, Record, LogLine, WriteVerdict,
+                                ExitPlan, WardenOrder, LookForWitnesses>;
 using RankActions = std::vector<RankAction>;
 
 }  // namespace mpid

@@ -6,6 +6,7 @@
 #include "campaign/config.hpp"
 #include "job/guard_link.hpp"
 #include "proof/applications.hpp"
+#include "proof/witness_disk.hpp"
 
 namespace mpid {
 
@@ -29,6 +30,7 @@ struct Settings {
   std::vector<Guarantee> guarantees{};      ///< The other words of --require.
   std::vector<Application> applications{};  ///< `locks` has their kinds.
   Seconds guarantee_timeout{};
+  std::vector<UserId> trusted_witnesses{};  ///< Empty if none is to be used.
   Epoch epoch{};
   std::uint64_t workers_per_master = 1;
   Seconds wall_timeout{};  ///< 0 for none.
@@ -51,8 +53,9 @@ struct Settings {
   auto fields() {
     return std::tie(command, directory, further_directories, scratch, root_mark, probe, local_probe_timeout,
                     probe_timeout, interval, jitter, max_contenders, locks, require_cross_host, guarantees,
-                    applications, guarantee_timeout, epoch, workers_per_master, wall_timeout, max_generations,
-                    shutdown_grace, metrics_file, log_level, rehearse, campaign, guard);
+                    applications, guarantee_timeout, trusted_witnesses, epoch, workers_per_master,
+                    wall_timeout, max_generations, shutdown_grace, metrics_file, log_level, rehearse,
+                    campaign, guard);
   }
 };
 

@@ -1,11 +1,17 @@
 // Where DIR and the folder of --scratch lie: on which mount, and how they stand to each other.
 #pragma once
 
+#include <filesystem>
 #include <string>
 
+#include "os/file.hpp"
 #include "proof/mount_checks.hpp"
 
 namespace mpid {
+
+/// Resolves the path without opening the folder, which asks less of a server.
+Io<Descriptor> locate(const std::string& folder);
+Io<std::filesystem::path> without_links(const std::string& path);
 
 /// For the start-up. Gives Capability::path_from_scratch, if both folders exist and are on one mount.
 Result<std::string> path_from_scratch(const std::string& directory, const std::string& scratch);

@@ -7,6 +7,7 @@
 #include "lockfs/lock_process.hpp"
 #include "lockfs/probe.hpp"
 #include "lockfs/shared_mapping.hpp"
+#include "lockfs/witness_files.hpp"
 #include "proof/disk.hpp"
 #include "proof/scratch_names.hpp"
 
@@ -21,6 +22,7 @@ class ScratchDisk final : public Disk {
   /// Also starts the sweep of what killed jobs have left.
   ProbeReport probe() override;
   Io<std::string> perform(const ScratchFile& file, const Op& op) override;
+  WitnessReport look(const LookForWitnesses& request) override;
   void end_request() override { folder_.reset(); }
 
  private:
@@ -28,6 +30,7 @@ class ScratchDisk final : public Disk {
   [[nodiscard]] Io<Descriptor> open_scratch(int flags) const;
   Io<std::string> perform_by_path(const Descriptor& folder, const ScratchFile& file, const Op& op);
   Io<std::string> through_mapping(const Descriptor& descriptor, const ScratchFile& file, const Op& op);
+  void close_all();
   Io<Done> close(const ScratchFile& file);
   Io<Done> open(const Descriptor& folder, const ScratchFile& file, int flags);
   Io<Done> lock_in_child(const Descriptor& folder, const ScratchFile& file);
@@ -40,6 +43,8 @@ class ScratchDisk final : public Disk {
   std::map<ScratchFile, Descriptor> open_;
   std::map<ScratchFile, SharedMapping> mappings_;
   std::map<ScratchFile, std::unique_ptr<LockProcess>> children_;
+  WitnessFiles witness_files_{config_.directory};
+  WitnessClient witnesses_{witness_files_};
 };
 
 }  // namespace mpid

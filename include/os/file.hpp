@@ -86,11 +86,15 @@ Io<std::string> read_at(const Descriptor& file, off_t offset, std::size_t limit)
 Io<std::string> read_file(const std::string& path);
 /// Tells which boot of which kernel this is.
 Io<std::string> read_boot_id();
+std::string read_host_name();
 
 Io<Done> sync(const Descriptor& file);
 Io<struct stat> status(const Descriptor& file);
+Io<struct stat> status(const std::string& path);
 /// Does not follow a final symbolic link.
 Io<struct stat> status(const Descriptor& folder, const std::string& name);
+/// The device and the inode, which can be compared on one host only.
+std::string file_identity(const struct stat& found);
 
 Io<Done> rename(const Descriptor& from_folder, const std::string& from, const Descriptor& to_folder,
                 const std::string& to);
@@ -100,8 +104,6 @@ Io<Done> unlink(const Descriptor& folder, const std::string& name);
 
 /// Removes a folder that is empty.
 Io<Done> remove_folder(const Descriptor& parent, const std::string& name);
-
-enum class LockMode : std::uint8_t { kExclusive, kShared, kUnlocked };
 
 /// A length of 0 stands for all the rest of the file. flock has no ranges.
 struct LockRange {

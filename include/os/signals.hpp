@@ -1,6 +1,7 @@
 // The signal settings that this process has inherited, and the reading of blocked signals.
 #pragma once
 
+#include <csignal>
 #include <vector>
 
 #include "base/process.hpp"
@@ -16,6 +17,11 @@ void restore_inherited_hangup();
 
 /// Sets them in a child that is about to exec. It makes only system calls.
 void pass_on(const InheritedSignals& signals);
+
+/// TERM, INT, USR1, and HUP unless that is ignored.
+sigset_t held_signals();
+/// Blocks those, and ignores PIPE. Call it before any thread exists.
+void hold_signals();
 
 /// Blocks all signals, and returns a descriptor for `read_signals`. Call it before any thread exists.
 Descriptor catch_all_signals();

@@ -16,7 +16,7 @@ struct ProofPassed {};
 
 /// A Record is to be written.
 using ProofAction = std::variant<Send<ProofRequest>, Send<ProofReply>, GatherObservation, RunTasks, Record,
-                                 ProofPassed, StopRequest>;
+                                 ProofPassed, StopRequest, LookForWitnesses>;
 using ProofActions = std::vector<ProofAction>;
 
 }  // namespace mpid

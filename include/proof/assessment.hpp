@@ -28,7 +28,7 @@ std::string_view verb_for(const Claim& claim, Outcome outcome);
 Error with_consequence(Error error, const std::vector<Application>& applications);
 
 /// Says why a job's hosts prove nothing about a cluster.
-Error not_cross_host(const ProofConfig& config);
+Error not_cross_host(const ProofConfig& config, const std::optional<WitnessResult>& witness = {});
 
 /// Adds to the trials of a generation what it shows about the hosts and the locks, and what it did not reach.
 void complete_assessments(const ProofConfig& config, Qualification& result);

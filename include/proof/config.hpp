@@ -20,9 +20,12 @@ struct ProofConfig {
   Seconds guarantee_timeout{};        ///< For each trial, except in a renewal.
   std::uint32_t audited_folders = 0;  ///< `audit` has a generation for each of its folders, and no renewal.
   bool rehearsal = false;
-  bool survey = false;  ///< Also try the other kinds of lock, and a killed holder.
+  bool survey = false;                      ///< Also try the other kinds of lock, and a killed holder.
+  std::vector<UserId> trusted_witnesses{};  ///< Empty unless the job is to look for witnesses.
 
   [[nodiscard]] bool audits() const { return audited_folders > 0; }
+  [[nodiscard]] bool seeks_witnesses() const { return !trusted_witnesses.empty(); }
+  /// Whether the litmus is renewed.
   [[nodiscard]] bool renews() const { return ring.hosts > 1 && policy.interval > Seconds{0}; }
 
   /// Marks every message of a generation. It tells a stray message from a real one; it is no secret.
@@ -35,7 +38,7 @@ struct ProofConfig {
 
   auto fields() {
     return std::tie(policy, start_id, timeout, ring, kinds, require_cross_host, required, applications,
-                    guarantee_timeout, audited_folders, rehearsal, survey);
+                    guarantee_timeout, audited_folders, rehearsal, survey, trusted_witnesses);
   }
 };
 

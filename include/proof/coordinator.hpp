@@ -1,6 +1,6 @@
 // The root's part in the proof. A RenewalSchedule says when a generation is due, plan_experiments what it
 // consists of, and a PhaseBarrier when each phase is over. This class joins the three, and judges the
-// generation.
+// generation. On one host a WitnessProof takes the place of the experiments.
 //
 // The root is a Participant too, and sends its requests to itself as to any master.
 #pragma once
@@ -8,6 +8,7 @@
 #include "proof/experiments.hpp"
 #include "proof/phase_barrier.hpp"
 #include "proof/roll_call.hpp"
+#include "proof/witness_proof.hpp"
 
 namespace mpid {
 
@@ -20,10 +21,12 @@ class ProofCoordinator {
   /// Opens generation 0.
   void start(Now now, ProofActions& out) { begin_generation(0, now, out); }
   void receive(Rank from, const ProofReply& reply, Now now, ProofActions& out);
+  void looked(WitnessReport report, Now now, ProofActions& out);
   /// `vote_open` says whether a campaign is voting on its end, which puts a renewal off.
   void tick(bool vote_open, Now now, ProofActions& out);
   void stop_renewing() { renewing_ = false; }
-  /// The one generation outside the schedule. One host has none.
+  void limit_wait_for_witnesses(Instant limit) { witness_proof_.limit_wait(limit); }
+  /// The one generation outside the schedule. One host has none, unless it has had a witness.
   void begin_closing_generation(Now now, ProofActions& out);
   /// Starts nothing more. A generation in flight is neither a success nor a failure, unless it has already
   /// found a fault or missed its deadline: a stop must not hide that.
@@ -34,9 +37,14 @@ class ProofCoordinator {
   /// The last generation that passed.
   [[nodiscard]] std::optional<Generation> passed() const { return passed_; }
   [[nodiscard]] bool verified() const { return verified_; }
+  /// Whether there is anything to prove after start-up.
+  [[nodiscard]] bool has_other_hosts() const { return config_.ring.hosts > 1 || by_witness_; }
+  /// How many renewals have not failed. None where there are to be none.
+  [[nodiscard]] std::optional<std::uint64_t> renewals() const;
   [[nodiscard]] bool synthetic() const { return synthetic_; }
   /// The disk on which the scratch folder is to be removed, if one may exist.
   [[nodiscard]] std::optional<DiskId> scratch() const { return scratch_; }
+  /// Of the litmus, so one host has none.
   [[nodiscard]] std::optional<RenewalMetrics> metrics() const;
   [[nodiscard]] std::uint64_t dropped() const { return dropped_; }
 
@@ -61,7 +69,8 @@ class ProofCoordinator {
   bool begin_experiment(Now now, ProofActions& out);
   bool request_next_phase(Now now, ProofActions& out);
   void collect_results(Now now, ProofActions& out);
-  void conclude(Now now, ProofActions& out);
+  void conclude_by_witness(Now now, ProofActions& out);
+  void conclude(Now now, ProofActions& out, std::optional<WitnessResult> witness = {});
   void conclude_folder(Now now, ProofActions& out);
   void announce(const Header& header, const std::optional<Error>& cause, ProofActions& out) const;
 
@@ -70,6 +79,8 @@ class ProofCoordinator {
   RealInstant wall_deadline_;
   std::optional<RenewalSchedule> schedule_;
   std::unique_ptr<InFlight> current_;
+  WitnessProof witness_proof_{config_};
+  bool by_witness_ = false;  // Start-up was proved so.
   std::optional<Generation> passed_;
   Digest members_;
   bool renewing_ = true;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "proof/observation.hpp"
+#include "proof/witness_client.hpp"
 
 namespace mpid {
 
@@ -118,6 +119,8 @@ class Disk {
   virtual ProbeReport probe() = 0;
   /// Returns the call's value, which is empty for most calls.
   virtual Io<std::string> perform(const ScratchFile& file, const Op& op) = 0;
+  /// Call::kCloseAll withdraws any question that it leaves open.
+  virtual WitnessReport look(const LookForWitnesses& request) = 0;
   /// Called after the last op of a request.
   virtual void end_request() {}
 };

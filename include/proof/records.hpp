@@ -15,6 +15,7 @@
 #include "base/work_counts.hpp"
 #include "proof/capability.hpp"
 #include "proof/renewal_schedule.hpp"
+#include "proof/witness_client.hpp"
 
 namespace mpid {
 
@@ -70,6 +71,16 @@ struct GuaranteeResults {
   Generation generation = 0;
   std::vector<Assessment> assessments{};
   std::vector<Member> members{};  ///< Generation 0 only.
+};
+
+/// Written before the Qualification of each generation on one host, if witnesses are expected there.
+struct WitnessResult {
+  Generation generation = 0;
+  Outcome outcome = Outcome::kUndecided;
+  std::optional<Testimony> testimony{};
+  std::vector<std::string> obstacles{};      ///< Why there is none.
+  std::optional<RenewalMetrics> renewals{};  ///< Its `successes` include the undecided ones.
+  std::uint64_t undecided_renewals = 0;
 };
 
 /// An audit has finished one experiment.
@@ -186,6 +197,6 @@ struct GuardNews {
 };
 
 using Record = std::variant<RenewalMetrics, Qualification, Progress, Verdict, GuaranteeResults, AuditStep,
-                            FolderAudit, GuardNews, CampaignSummary, GuidanceProgress>;
+                            FolderAudit, GuardNews, CampaignSummary, GuidanceProgress, WitnessResult>;
 
 }  // namespace mpid

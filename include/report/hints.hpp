@@ -19,6 +19,7 @@ struct HintContext {
   SuspectHosts suspect_hosts{};
   std::string scratch{};  ///< The folder of --scratch, if any.
   std::string afl_sync{};
+  std::string witness_host{};  ///< Of a double grant.
 };
 
 /// A hint is never empty.

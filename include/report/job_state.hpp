@@ -25,6 +25,10 @@ std::optional<Seconds> proof_lifetime(const StartSummary& start);
 /// When the next renewal is planned; none if there will be none.
 std::optional<Seconds> next_proof_at(const StartSummary& start);
 
+/// How far the start's last record lies in the future, if that is more than clocks usually differ by. Its
+/// state may then be wrong.
+std::optional<Seconds> clock_lead(const StartSummary& start, Seconds now);
+
 /// `now` is in seconds since 1970.
 JobState job_state(const StartSummary& start, Seconds now);
 

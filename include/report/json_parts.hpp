@@ -1,4 +1,4 @@
-// The pieces of JSON that the records and the report of `audit` have in common.
+// The pieces of JSON that the records and the reports of `audit` and `status` have in common.
 #pragma once
 
 #include <nlohmann/json.hpp>
@@ -16,6 +16,20 @@ inline OrderedJson text_or_null(const std::string& text) {
 inline OrderedJson errno_or_null(int number) { return number == 0 ? OrderedJson() : OrderedJson(number); }
 inline OrderedJson kind_or_null(std::optional<LockKind> kind) {
   return kind ? OrderedJson(name(*kind)) : OrderedJson();
+}
+
+template <typename Value, typename Convert>
+OrderedJson or_null(const std::optional<Value>& value, Convert convert) {
+  return value ? OrderedJson(convert(*value)) : OrderedJson();
+}
+
+template <typename Value>
+OrderedJson or_null(const std::optional<Value>& value) {
+  return value ? OrderedJson(*value) : OrderedJson();
+}
+
+inline OrderedJson seconds_or_null(std::optional<Seconds> time) {
+  return or_null(time, [](Seconds each) { return each.count(); });
 }
 
 double unix_time(WallTime time);

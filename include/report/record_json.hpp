@@ -20,6 +20,8 @@ namespace mpid {
 inline constexpr std::string_view kMetricsSchema = "symcc-cluster-lock-renewal-metrics-v2";
 inline constexpr std::string_view kQualificationSchema = "symcc-qualification-v1";
 inline constexpr std::string_view kGuaranteesSchema = "symcc-guarantees-v1";
+inline constexpr std::string_view kWitnessSchema = "symcc-witness-v1";
+inline constexpr std::string_view kRecapSchema = "symcc-recap-v1";
 inline constexpr std::string_view kProgressSchema = "symcc-progress-v1";
 inline constexpr std::string_view kCampaignSchema = "symcc-campaign-v1";
 inline constexpr std::string_view kGuidanceSchema = "symcc-guidance-v1";

@@ -1,9 +1,9 @@
 // Reads a file of records for `status`, in bounded memory and without parsing most of a long one.
 #pragma once
 
-#include <array>
+#include <deque>
 
-#include "report/start_summary.hpp"
+#include "report/record_reader.hpp"
 
 namespace mpid {
 
@@ -14,15 +14,16 @@ class RecordStream {
   /// At the end of the stream: a last line that lacks only its line break counts too.
   void finish();
 
-  const std::optional<StartSummary>& last_start();
-  [[nodiscard]] std::uint64_t damaged() const { return reader_.damaged(); }
+  /// All that has come so far.
+  const RecordReader& records();
 
  private:
   /// Parsing is what takes the time, and most records of a long job are superseded by later ones of their
   /// kind. So such records wait in a queue, and are never parsed if enough of their kind have come after
   /// them.
+  using Kind = std::pair<std::string_view, std::string>;  // The schema and the start.
   struct DeferredRecord {
-    std::size_t kind;
+    Kind kind;
     std::string line;
   };
 
@@ -32,7 +33,8 @@ class RecordStream {
   std::string partial_;
   bool overlong_ = false;
   std::deque<DeferredRecord> queue_;
-  std::array<std::size_t, 5> deferred_of_kind_{};
+  std::map<Kind, std::size_t> deferred_of_kind_;
+  std::string start_id_;  // Of the last record that had one.
   RecordReader reader_;
 };
 

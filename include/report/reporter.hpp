@@ -43,6 +43,7 @@ class Reporter {
   void describe(const Progress& progress, WallTime now, Rendered& rendered);
   void describe(const Verdict& verdict, WallTime now, Rendered& rendered);
   void describe(const GuaranteeResults& results, WallTime now, Rendered& rendered);
+  void describe(const WitnessResult& result, WallTime now, Rendered& rendered);
   void describe(const AuditStep& step, WallTime now, Rendered& rendered) const;
   void describe(const FolderAudit& audit, WallTime now, Rendered& rendered);
   void describe(const GuidanceProgress& progress, WallTime now, Rendered& rendered);
@@ -57,6 +58,7 @@ class Reporter {
   LogThrottle renewals_;
   LogThrottle progress_;
   LogThrottle undecided_;
+  std::optional<WitnessResult> witness_;  // The latest.
   bool warned_of_stale_data_ = false;
   std::vector<Assessment> start_up_;
   std::vector<FolderAudit> audits_;

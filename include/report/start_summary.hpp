@@ -1,7 +1,6 @@
-// Parses records into a summary of the latest start among them, in bounded memory.
+// What the records of one start say, in bounded memory.
 #pragma once
 
-#include <deque>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
@@ -30,6 +29,7 @@ struct RecordedRenewals {
   Seconds timeout{};
   std::uint64_t successes = 0;
   std::uint64_t failures = 0;
+  std::optional<std::uint64_t> undecided{};  ///< Only by witness.
 };
 
 struct RecordedEnding {
@@ -59,11 +59,14 @@ struct StartSummary {
   std::string epoch{};
   std::string directory{};
   std::string batch_job_id{};
-  std::uint64_t hosts = 0;
+  std::uint64_t hosts = 0;  ///< 0 if the records that tell are gone.
+  std::string first_host{};
+  std::string witness{};     ///< The host of the last one that it was proved against.
   bool on_own_host = false;  ///< It has a rank on the host that the reader was made with.
   Seconds last_heard_at{};
   std::optional<Seconds> last_proved_at{};
-  std::optional<Generation> generation{};  ///< The last one that passed.
+  std::optional<Seconds> last_generation_at{};  ///< Later than that if no witness has testified in it.
+  std::optional<Generation> generation{};       ///< The last one that passed.
   bool proof_failed = false;
   bool verified = false;
   bool synthetic = false;
@@ -79,33 +82,13 @@ struct StartSummary {
   std::string unknown_schema{};  ///< Set by a record of a later release. The summary may then be wrong.
 };
 
-/// Longer lines are skipped. Start-up writes about a kilobyte for each host.
-inline constexpr std::size_t kLongestRecord = std::size_t{32} << 20U;
-
 /// A processor name and a boot id.
 using HostKey = std::pair<std::string, std::string>;
 
-class RecordReader {
- public:
-  explicit RecordReader(HostKey own_host) : own_host_(std::move(own_host)) {}
-  RecordReader() = default;
+/// Adds what a record says to the summary of its start. It throws if a field is missing or mistyped.
+void read_record(const nlohmann::json& record, const HostKey& own_host, StartSummary& start);
 
-  /// A line without a complete record is skipped.
-  void read(std::string_view line);
-
-  /// None before the first record that names a start.
-  [[nodiscard]] const std::optional<StartSummary>& last_start() const { return start_; }
-  /// How many lines began like a record, but could not be parsed.
-  [[nodiscard]] std::uint64_t damaged() const { return damaged_; }
-
- private:
-  void take_record(const nlohmann::json& record);
-
-  HostKey own_host_;
-  std::optional<StartSummary> start_;
-  std::deque<std::string> earlier_ids_;
-  std::uint64_t damaged_ = 0;
-  bool last_record_is_ours_ = true;
-};
+/// A symcc-recap-v1 record, from which `read_record` restores what a new file of records would lack.
+std::string recap_json(const StartSummary& start);
 
 }  // namespace mpid

@@ -12,9 +12,6 @@
 
 namespace mpid {
 
-/// Makes TERM, INT and HUP wait for the loop, and USR1 and PIPE do nothing. Call it before any thread exists.
-void hold_signals();
-
 class RankLoop {
  public:
   /// `recorder` is null except on the root. All must outlive the loop.

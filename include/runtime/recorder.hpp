@@ -5,9 +5,9 @@
 
 #include <atomic>
 
-#include "os/file.hpp"
 #include "report/reporter.hpp"
 #include "runtime/log.hpp"
+#include "runtime/metrics_file.hpp"
 
 namespace mpid {
 
@@ -17,6 +17,8 @@ class Recorder {
   Recorder(ReportContext context, std::string path, Seconds timeout, Log& log);
 
   void emit(const Record& record);
+  /// Call it often.
+  void follow_rotation();
   /// Fails once, when a write has failed or hangs. No record is written after that.
   Result<Done> check() { return check(timeout_); }
   /// The same, after waiting for all that is under way, such as the opening of the file.
@@ -27,6 +29,7 @@ class Recorder {
  private:
   Result<Done> check(Seconds limit);
   void submit(std::function<Io<Done>()> call);
+  void attempt(const std::function<Io<Done>()>& call);
   void write(const std::string& line);
   void show(Rendered rendered);
 
@@ -35,8 +38,11 @@ class Recorder {
   Seconds timeout_;
   Log& log_;
   bool broken_ = false;
-  Descriptor file_;  // The worker's alone.
-  IoError failure_;  // The worker sets it once, and then `failed_`.
+  Instant next_look_at_{};
+  Instant busy_since_{};  // With calls other than a look for rotation, which may take any time.
+  std::atomic<std::size_t> unfinished_ = 0;
+  MetricsFile file_{path_};  // The worker's alone.
+  IoError failure_;          // The worker sets it once, and then `failed_`.
   std::atomic<bool> failed_ = false;
   BlockingWorker worker_;
   BlockingWorker last_resort_;

@@ -1,6 +1,7 @@
 #include "cli/command_line.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -59,6 +60,7 @@ class RequestReader {
     request_.problem = arguments_.problem;
     request_.version = arguments_.version;
     request_.settings.epoch = random_digest();
+    request_.settings.trusted_witnesses = {0, ::geteuid()};
     take_verb();
     take_operands();
     for (const SettingGroup& group : settings_table()) {
@@ -70,6 +72,9 @@ class RequestReader {
       if (request_.status.follow && request_.status.prometheus) {
         request_.refuse("--prometheus prints one snapshot, so it cannot --follow; call it from a timer");
       }
+      if (request_.status.follow && request_.status.lists_jobs())
+        request_.refuse(
+            "--follow shows one job, so it takes one FILE and no --all; repeat a list with watch(1)");
       return std::move(request_);
     }
     warn_of_unknown_variables();
@@ -117,12 +122,12 @@ class RequestReader {
     }
     if (verb() == Verb::kAudit) {
       for (const std::string& folder : operands) arguments_.flags[kDirectoryFlag].push_back(folder);
-    } else if (operands.size() > most) {
-      request_.refuse(fmt::format("unexpected argument '{}' for {}", operands[most], name(verb())));
     } else if (verb() == Verb::kStatus) {
       if (operands.empty())
         request_.refuse("status needs FILE: the job's --metrics file, or its batch log; or a campaign's DIR");
-      request_.status.file = operands.empty() ? "" : operands.front();
+      request_.status.files = operands;
+    } else if (operands.size() > most) {
+      request_.refuse(fmt::format("unexpected argument '{}' for {}", operands[most], name(verb())));
     } else if (!operands.empty()) {
       arguments_.flags[kDirectoryFlag] = operands;
     }
@@ -166,6 +171,10 @@ class RequestReader {
     } else if (setting.flag == kScratchFlag) {
       // As DIR, it goes to guard's daemon absolute, and with all its blanks.
       request_.guard.daemon_flags.push_back(fmt::format("{}={}", kScratchFlag, request_.settings.scratch));
+    } else if (setting.flag == kTrustFlag) {
+      const std::vector<UserId>& users = request_.settings.trusted_witnesses;
+      request_.guard.daemon_flags.push_back(
+          fmt::format("{}={}", kTrustFlag, users.empty() ? "none" : fmt::to_string(fmt::join(users, ","))));
     } else if (group.serves(Verb::kWatch) && !setting.value.empty() && setting.flag != kMetricsFlag &&
                setting.flag != kDirectoryFlag) {
       // Guard passes this flag on to its daemon. Blanks are removed, since a launcher may use a shell.

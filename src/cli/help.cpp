@@ -23,8 +23,9 @@ constexpr std::string_view kJobExits =
 constexpr std::array<VerbHelp, kAllVerbs.size()> kVerbHelp{{
     {"mpiexec -n N symcc-mpid [watch] [DIR]",
      "Prove that locks in DIR exclude across the hosts, and keep proving it.", kJobExits},
-    {"mpiexec -n N symcc-mpid check [DIR]", "Prove it once, explain the result, and exit.",
-     "0 passed; 64 bad usage; 65 failed, or had only one host."},
+    {"[mpiexec -n N] symcc-mpid check [DIR]",
+     "Prove it once, explain the result, and exit. On one host it needs a witness, and no launcher.",
+     "0 passed; 64 bad usage; 65 failed, or had only one host and no witness."},
     {"mpiexec -n N symcc-mpid audit DIR...",
      "Test every guarantee in each DIR, name all faulty hosts, and say which applications are safe.",
      "0 --locks, --require and --for hold in every DIR; 64 bad usage; 65 they do not."},
@@ -32,11 +33,14 @@ constexpr std::array<VerbHelp, kAllVerbs.size()> kVerbHelp{{
      "Run a SymCC campaign under the proof. @@ in ARGS stands for the input's path.", kJobExits},
     {"symcc-mpid guard [DIR] -- COMMAND...", "Run COMMAND for as long as the proof holds.",
      "COMMAND's own; or 64 bad usage; 65 start-up failed, and COMMAND never ran; 70 the proof was lost."},
-    {"symcc-mpid status FILE|DIR",
-     "Show a job's state from its records. FILE may be a batch log, or - for standard input. With the DIR of "
-     "a campaign, show its counts and findings.",
+    {"symcc-mpid witness [DIR]",
+     "Hold locks in DIR until stopped, so that a job on one other host can prove its own against them.",
+     "0 stopped by a signal; 64 bad usage; 65 it could not take its locks."},
+    {"symcc-mpid status FILE...|DIR",
+     "Show a job's state from its records. FILE may be a batch log, or - for standard input. With several, "
+     "list their jobs, the worst first. With the DIR of a campaign, show its counts and findings.",
      "0 running with a fresh proof, or stopped as planned; 1 failed; 2 silent; 3 running unverified; 64 no "
-     "records. With DIR, 0 or 64."},
+     "records. A list has that of its first row. With DIR, 0 or 64."},
     {"symcc-mpid schedule", "Show the planned renewals of one job, or the load of a cohort.",
      "0; 64 bad usage."},
 }};

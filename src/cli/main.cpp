@@ -16,6 +16,7 @@
 #include "runtime/guard_start.hpp"
 #include "runtime/rank_main.hpp"
 #include "runtime/warden_link.hpp"
+#include "runtime/witness_loop.hpp"
 
 namespace mpid {
 namespace {
@@ -62,6 +63,7 @@ int dispatch(const Request& request) {
       daemon_environment.emplace_back("CLICOLOR_FORCE=1");  // It writes to a pipe.
     run_guard(request.settings, request.guard, daemon_environment);
   }
+  if (verb == Verb::kWitness) run_witness(request.settings, wants_colour(STDERR_FILENO));
   return verb == Verb::kStatus ? show_status(request) : show_schedule(request);
 }
 

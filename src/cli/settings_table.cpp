@@ -26,7 +26,7 @@ auto into(Field CampaignSettings::*field) {
   return [=](Request& request, const auto& value) { request.settings.campaign.*field = value; };
 }
 
-std::vector<Setting> proof_settings() {
+std::vector<Setting> folder_settings() {
   return {
       {.flag = kDirectoryFlag,
        .letter = "-o",
@@ -40,6 +40,11 @@ std::vector<Setting> proof_settings() {
          const bool further = request.verb == Verb::kAudit && !settings.directory.empty();
          (further ? settings.further_directories.emplace_back() : settings.directory) = std::move(path);
        })},
+  };
+}
+
+std::vector<Setting> proof_settings() {
+  return {
       {.flag = kLocksFlag,
        .variable = "SYMCC_SHARED_STATE_LOCK_KINDS",
        .value = "KINDS",
@@ -106,6 +111,18 @@ std::vector<Setting> application_settings() {
   };
 }
 
+std::vector<Setting> witness_settings() {
+  return {
+      {.flag = kTrustFlag,
+       .variable = "SYMCC_SHARED_STATE_TRUST_WITNESS",
+       .value = "USERS",
+       .unset = "only root's and your own",
+       .meaning =
+           "On one host, also prove against the witnesses of these users. With `none`, use no witness.",
+       .reader = readers::trusted_witnesses()},
+  };
+}
+
 std::vector<Setting> scratch_settings() {
   return {
       {.flag = kScratchFlag,
@@ -159,7 +176,7 @@ std::vector<Setting> renewal_settings() {
   };
 }
 
-std::vector<Setting> job_settings() {
+std::vector<Setting> log_settings() {
   return {
       {.flag = "--log-level",
        .variable = "SYMCC_LOG_LEVEL",
@@ -167,6 +184,11 @@ std::vector<Setting> job_settings() {
        .default_value = "info",
        .meaning = "How much goes to standard error.",
        .reader = readers::log_level()},
+  };
+}
+
+std::vector<Setting> job_settings() {
+  return {
       {.flag = "--wall-timeout",
        .variable = "SYMCC_WALL_TIMEOUT",
        .value = "TIME",
@@ -326,6 +348,10 @@ std::vector<Setting> daemon_settings() {
 
 std::vector<Setting> status_settings() {
   return {
+      {.flag = "--all",
+       .implied = "on",
+       .meaning = "List every job, as for several files, even if there is only one file.",
+       .reader = readers::on_off([](Request& request, bool on) { request.status.all = on; })},
       {.flag = "--follow",
        .implied = "on",
        .meaning = "Keep reading until the job ends or falls silent.",
@@ -392,11 +418,14 @@ bool SettingGroup::serves(Verb verb) const {
 const std::vector<SettingGroup>& settings_table() {
   using enum Verb;
   static const std::vector<SettingGroup> table{
+      {"Folder", {kWatch, kCheck, kAudit, kRun, kGuard, kWitness}, folder_settings()},
       {"Proof", {kWatch, kCheck, kAudit, kRun, kGuard}, proof_settings()},
       {"Applications", {kWatch, kCheck, kAudit, kGuard}, application_settings()},
+      {"Witnesses", {kWatch, kCheck, kGuard}, witness_settings()},
       {"Renewal", {kWatch, kCheck, kRun, kGuard, kSchedule}, renewal_settings()},
       {"Scratch files", {kWatch, kCheck, kRun, kGuard}, scratch_settings()},
       {"Records", {kWatch, kCheck, kRun, kGuard}, record_settings()},
+      {"Log", {kWatch, kCheck, kAudit, kRun, kGuard, kWitness}, log_settings()},
       {"Job", {kWatch, kCheck, kAudit, kRun, kGuard}, job_settings()},
       {"Campaign", {kRun}, campaign_settings()},
       {"Guidance", {kRun}, guidance_settings()},

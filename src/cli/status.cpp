@@ -1,17 +1,14 @@
-#include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
 #include <unistd.h>
 
 #include <filesystem>
+#include <set>
 #include <thread>
 
 #include "base/ending.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "os/file.hpp"
-#include "report/job_state.hpp"
-#include "report/record_stream.hpp"
+#include "cli/record_source.hpp"
 #include "report/status_view.hpp"
 #include "report/wording.hpp"
 #include "store/campaign_reader.hpp"
@@ -21,139 +18,129 @@ namespace {
 
 constexpr std::chrono::milliseconds kFollowPause{250};
 
-/// The records of a file that may grow, be cut short or be replaced; or those of a pipe.
-class RecordSource {
- public:
-  explicit RecordSource(std::string path) : path_(std::move(path)) {}
-
-  /// Reads what has come since the last call. With `to_the_end` it waits for a pipe to close.
-  Io<Done> read(bool to_the_end) {
-    if (const Io<Done> opened = open(); !opened) return opened;
-    std::string buffer(std::size_t{1} << 16U, '\0');
-    pollfd waiting{.fd = file_.get(), .events = POLLIN, .revents = 0};
-    while (to_the_end || poll(&waiting, 1, 0) > 0) {
-      const auto size =
-          system_call("read", path_, [&] { return ::read(file_.get(), buffer.data(), buffer.size()); });
-      if (!size) return size.error();
-      if (*size == 0) {
-        ended_ = to_the_end || !regular_;
-        if (ended_) records_.finish();
-        break;
-      }
-      records_.feed({buffer.data(), static_cast<std::size_t>(*size)});
-      offset_ += *size;
-    }
-    return Done{};
-  }
-
-  const std::optional<StartSummary>& last_start() { return records_.last_start(); }
-  [[nodiscard]] std::uint64_t damaged() const { return records_.damaged(); }
-  [[nodiscard]] bool ended() const { return ended_; }
-
- private:
-  /// A file is opened anew each time, which also makes a network file system show another host's writes.
-  Io<Done> open() {
-    if (file_.get() >= 0 && !regular_) return Done{};
-    if (path_ == "-") {
-      file_ = Descriptor(STDIN_FILENO);
-      return Done{};
-    }
-    Io<Descriptor> file = open_file(path_, O_RDONLY);
-    if (!file) return file.error();
-    file_ = std::move(*file);
-    const Io<struct stat> facts = status(file_);
-    if (!facts) return facts.error();
-    regular_ = S_ISREG(facts->st_mode);
-    if (std::exchange(inode_, facts->st_ino) != facts->st_ino || facts->st_size < offset_) {
-      records_ = {};
-      offset_ = 0;
-    }
-    if (!regular_) return Done{};
-    return system_action("lseek", path_, [&] { return lseek(file_.get(), offset_, SEEK_SET); });
-  }
-
-  std::string path_;
-  Descriptor file_;
-  bool regular_ = false;
-  bool ended_ = false;
-  ino_t inode_ = 0;
-  off_t offset_ = 0;
-  RecordStream records_;
-};
-
-std::string status_view(const Request& request, const StartSummary& start, Seconds now) {
-  if (request.json) return status_json(start, now);
-  if (!request.status.prometheus) return status_text(start, now, wants_colour(STDOUT_FILENO));
-  std::error_code ignored;
-  const std::string& file = request.status.file;
-  return status_prometheus(start, now,
-                           file == "-" ? file : std::filesystem::absolute(file, ignored).string());
-}
+Seconds since_1970() { return std::chrono::system_clock::now().time_since_epoch(); }
 
 int refuse_status(const std::string& reason) {
   print_error(reason);
   return kExitUsage;
 }
 
-int show_campaign(const Request& request) {
-  const Result<CampaignState, std::string> state = read_campaign(request.status.file);
+/// A label must name one file, whatever the working folder is.
+std::string file_name(const Request& request, const std::string& file) {
+  std::error_code ignored;
+  return request.status.prometheus && file != "-" ? std::filesystem::absolute(file, ignored).string() : file;
+}
+
+void report_damage(const RecordReader& records, const std::string& file) {
+  if (records.damaged() == 0) return;
+  print_error(
+      fmt::format("passed over {} in {}", counted(records.damaged(), "torn or damaged record"), file));
+}
+
+/// Returns the exit code.
+int show_job(const Request& request, const ListedJob& job, Seconds now, std::string lead = "") {
+  if (!job.start) print_error(job.problem);
+  if (request.status.prometheus) {
+    lead += status_prometheus({job}, now);
+  } else if (job.start) {
+    lead += request.json ? status_json(job, now) : status_text(job, now, wants_colour(STDOUT_FILENO));
+  }
+  return print_output(lead, exit_code(job, now));
+}
+
+/// Standard output has no place for them.
+void warn_beside_json(const ListedJob& job, Seconds now) {
+  if (!job.start) return;
+  for (const std::string& warning : status_warnings(job, now)) print_error(warning);
+}
+
+int show_once(const Request& request, const std::string& path) {
+  const std::string file = file_name(request, path);
+  RecordSource source(path);
+  const Io<Done> read = source.read(true);
+  report_damage(source.records(), path);
+  const Seconds now = since_1970();
+  const ListedJob job =
+      read ? last_job(file, source.records(), now) : ListedJob{.file = file, .problem = read.error().text()};
+  if (request.json) warn_beside_json(job, now);
+  return show_job(request, job, now);
+}
+
+int follow(const Request& request, const std::string& file) {
+  constexpr std::string_view kClearScreen = "\x1b[H\x1b[J";
+  const bool redraw = !request.json && is_terminal(STDOUT_FILENO);
+  RecordSource source(file);
+  std::optional<std::pair<Seconds, JobState>> shown;
+  bool announced = false;
+  for (;; std::this_thread::sleep_for(kFollowPause)) {
+    // A job that waits in the queue has written no file yet, and rotation takes one away for a moment.
+    if (const Io<Done> read = source.read(false); !read && read.error().number != ENOENT)
+      return refuse_status(read.error().text());
+    const RecordReader& records = source.records();
+    if (source.ended()) report_damage(records, file);
+    if (records.starts().empty() && !source.ended()) {
+      if (!std::exchange(announced, true)) print_error("waiting for records in " + file);
+      continue;
+    }
+    const Seconds now = since_1970();
+    const ListedJob job = last_job(file, records, now);
+    if (!job.start) return refuse_status(job.problem);
+    const StartSummary& start = *job.start;
+    const std::pair latest(start.last_heard_at, job_state(start, now));
+    const bool last = source.ended() || start.ending || latest.second == JobState::kSilent ||
+                      now > start.last_heard_at + kSilenceLimit;
+    if (!last && !redraw && shown == latest) continue;
+    if (request.json && !shown) warn_beside_json(job, now);
+    const int code = show_job(request, job, now,
+                              std::string(redraw                   ? kClearScreen
+                                          : shown && !request.json ? "\n"
+                                                                   : ""));
+    if (last || code == kExitFailure) return code;
+    shown = latest;
+  }
+}
+
+int show_list(const Request& request) {
+  std::vector<ListedJob> jobs;
+  std::set<std::string> seen;
+  for (const std::string& path : request.status.files) {
+    const std::string file = file_name(request, path);
+    if (!seen.insert(file).second) continue;
+    RecordSource source(path);
+    if (const Io<Done> read = source.read(true); !read) {
+      jobs.push_back({.file = file, .problem = read.error().text()});
+      continue;
+    }
+    report_damage(source.records(), path);
+    std::ranges::move(all_jobs(file, source.records(), since_1970()), std::back_inserter(jobs));
+  }
+  const Seconds now = since_1970();
+  sort_worst_first(jobs, now);
+  return print_output(request.status.prometheus ? status_prometheus(jobs, now)
+                      : request.json            ? job_list_json(jobs, now)
+                                                : job_table(jobs, now, wants_colour(STDOUT_FILENO)),
+                      exit_code(jobs.front(), now));
+}
+
+int show_campaign(const Request& request, const std::string& folder) {
+  const Result<CampaignState, std::string> state = read_campaign(folder);
   if (!state) return refuse_status(state.error());
   if (request.status.follow || request.status.prometheus)
     return refuse_status(
         "--follow and --prometheus need the job's records: its --metrics file, or its batch log");
-  const Seconds now = std::chrono::system_clock::now().time_since_epoch();
   return print_output(
-      request.json ? campaign_json(*state) : campaign_text(*state, now, wants_colour(STDOUT_FILENO)),
+      request.json ? campaign_json(*state) : campaign_text(*state, since_1970(), wants_colour(STDOUT_FILENO)),
       kExitOk);
 }
 
 }  // namespace
 
 int show_status(const Request& request) {
-  const StatusSettings& settings = request.status;
-  if (std::error_code missing; settings.file != "-" && std::filesystem::is_directory(settings.file, missing))
-    return show_campaign(request);
-  const bool redraw = settings.follow && !request.json && is_terminal(STDOUT_FILENO);
-  RecordSource source(settings.file);
-  std::optional<std::pair<Seconds, JobState>> shown;
-  bool announced = false;
-  for (;; std::this_thread::sleep_for(kFollowPause)) {
-    const Io<Done> read = source.read(!settings.follow);
-    // A job that waits in the queue has written no file yet.
-    if (!read && !(settings.follow && read.error().number == ENOENT))
-      return refuse_status(read.error().text());
-    const std::optional<StartSummary>& start = source.last_start();
-    if (source.ended() && source.damaged() > 0) {
-      print_error(fmt::format("passed over {} in {}", counted(source.damaged(), "torn or damaged record"),
-                              settings.file));
-    }
-    if (!start) {
-      if (source.ended()) {
-        return refuse_status(
-            fmt::format("{} holds no whole record of a job. Records are UTF-8 JSON Lines, and go to "
-                        "the job's --metrics file, or else its standard output.",
-                        settings.file));
-      }
-      if (!std::exchange(announced, true)) print_error("waiting for records in " + settings.file);
-      continue;
-    }
-    if (!start->unknown_schema.empty()) {
-      return refuse_status(fmt::format("{} has a {} record, which needs a later release of symcc-mpid",
-                                       settings.file, start->unknown_schema));
-    }
-
-    const Seconds now = std::chrono::system_clock::now().time_since_epoch();
-    const JobState state = job_state(*start, now);
-    const bool last = source.ended() || start->ending || state == JobState::kSilent ||
-                      now > start->last_heard_at + kSilenceLimit;
-    const std::pair latest(start->last_heard_at, state);
-    if (!last && !redraw && shown == latest) continue;
-    constexpr std::string_view kClearScreen = "\x1b[H\x1b[J";
-    const std::string_view lead = redraw ? kClearScreen : shown && !request.json ? "\n" : "";
-    const int code = print_output(std::string(lead) + status_view(request, *start, now), exit_code(state));
-    if (last || code == kExitFailure) return code;
-    shown = latest;
-  }
+  if (request.status.lists_jobs()) return show_list(request);
+  const std::string& path = request.status.files.front();
+  if (std::error_code missing; path != "-" && std::filesystem::is_directory(path, missing))
+    return show_campaign(request, path);
+  return request.status.follow ? follow(request, path) : show_once(request, path);
 }
 
 }  // namespace mpid

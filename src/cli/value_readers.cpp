@@ -1,6 +1,7 @@
 #include "cli/value_readers.hpp"
 
 #include <fmt/format.h>
+#include <pwd.h>
 
 #include <algorithm>
 #include <array>
@@ -54,6 +55,13 @@ ValueReader any_of(const std::vector<Choice>& choices, bool allows_none,
   names.reserve(choices.size());
   for (const Choice choice : choices) names.push_back(name(choice));
   return {fmt::format("any of {}{}", fmt::join(names, ", "), allows_none ? "; or none" : ""), read, true};
+}
+
+std::optional<UserId> find_user(const std::string& word) {
+  if (const std::optional<std::uint64_t> number = parse_count(word))
+    return std::in_range<UserId>(*number) ? std::optional(static_cast<UserId>(*number)) : std::nullopt;
+  const passwd* const entry = ::getpwnam(word.c_str());
+  return entry != nullptr ? std::optional(entry->pw_uid) : std::nullopt;
 }
 
 }  // namespace
@@ -123,6 +131,25 @@ ValueReader applications() {
   return any_of<Application>(all_applications(), true, [](Request& request, auto chosen) {
     request.settings.applications = std::move(chosen);
   });
+}
+
+// The case of a user's name matters, so `list_items` will not do.
+ValueReader trusted_witnesses() {
+  const auto read = [](std::string_view text, Request& request) {
+    std::vector<UserId>& trusted = request.settings.trusted_witnesses;
+    if (normalized(text) == "none") return trusted.clear(), true;
+    std::string spaced(trimmed(text));
+    std::ranges::replace(spaced, ',', ' ');
+    std::vector<UserId> users;
+    for (const std::string& word : shell_words(spaced).value_or(std::vector<std::string>{})) {
+      const std::optional<UserId> user = find_user(word);
+      if (!user) return false;
+      users.push_back(*user);
+    }
+    trusted.insert(trusted.end(), users.begin(), users.end());
+    return !users.empty();
+  };
+  return {"names or ids of users; or none", read, true};
 }
 
 ValueReader epoch() {

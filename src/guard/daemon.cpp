@@ -43,7 +43,7 @@ std::string DaemonMonitor::read(std::string_view bytes, Instant now) {
     records.append(line, opening);
     reader_.read(std::string_view(line).substr(opening));
     heard_at_ = now;
-    if (!reader_.last_start()) continue;
+    if (reader_.last_start() == nullptr) continue;
     if (reader_.last_start()->generation != start_.generation) proved_at_ = now;
     start_ = *reader_.last_start();
   }
@@ -53,7 +53,8 @@ std::string DaemonMonitor::read(std::string_view bytes, Instant now) {
 }
 
 bool DaemonMonitor::proved() const {
-  return start_.generation && (start_.verified || !settings_.require_cross_host);
+  // A witness that has died since does not take its proof back.
+  return start_.generation && (start_.verified || !start_.witness.empty() || !settings_.require_cross_host);
 }
 
 std::optional<std::string> DaemonMonitor::failure() const {

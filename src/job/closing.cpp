@@ -10,15 +10,19 @@ void Closing::begin(StopReason reason, Instant now) {
   coordinator_.stop_renewing();
 }
 
-// One call may take it through several states, which come in the order of this function.
+// One call may take it through several states, which come in the order of this function. A witness that has
+// died must not make the proof run out of time, so the waits for one end early.
 void Closing::tick(bool command_gone, Now now, ProofActions& out) {
   if (!under_way()) return;
+  const Seconds margin = time_for_closing_proof(settings_) / 10;
   if (state_ == State::kEndingCommand && command_gone) {
     state_ = State::kAwaitingRenewal;
     deadline_ = now.running + time_for_closing_proof(settings_);
+    coordinator_.limit_wait_for_witnesses(now.running + margin);
   }
   if (state_ == State::kAwaitingRenewal && !coordinator_.in_flight()) {
     state_ = State::kProving;
+    coordinator_.limit_wait_for_witnesses(deadline_ - margin);
     coordinator_.begin_closing_generation(now, out);
   }
   if (state_ == State::kProving && !coordinator_.in_flight()) {

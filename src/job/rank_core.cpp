@@ -48,6 +48,10 @@ RankActions RankCore::handle(RankEvent event, Now now) {
             if (done.ticket == Cleanup::kTicket) return cleanup_.finish(done, queued_);
             participant_.tasks_done(std::move(done), now_.running, proof_actions_);
           },
+          [&](WitnessReport& report) {
+            cleanup_.answered(DiskId{});
+            root_.value().coordinator().looked(std::move(report), now_, proof_actions_);
+          },
           [&](campaign::Event& answer) { workload_.handle(std::move(answer), now_, queued_); },
           [&](RunFinished& run) { workload_.run_finished(std::move(run.message), queued_); },
           [&](RunnerClosed) { workload_.runner_closed(); },
@@ -199,6 +203,7 @@ void RankCore::flush() {
       if (outgoing != nullptr) note_traffic(outgoing->message);
       if (const auto* tasks = std::get_if<RunTasks>(&action)) cleanup_.asked(tasks->disk);
       if (const auto* probe = std::get_if<ObserveAtStart>(&action)) cleanup_.asked(probe->disk);
+      if (std::holds_alternative<LookForWitnesses>(action)) cleanup_.asked(DiskId{});
       out_.push_back(std::move(action));
     }
   }

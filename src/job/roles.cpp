@@ -18,6 +18,13 @@ std::vector<Claim> required_claims(const Settings& settings) {
   return {claims.begin(), claims.end()};
 }
 
+/// A witness shows only that locks exclude, so it is of no use to a job that needs more across hosts.
+bool can_use_witnesses(const Settings& settings, const Role& role) {
+  const bool needs_more = settings.require_cross_host && !required_claims(settings).empty();
+  return role.hosts == 1 && settings.rehearse == 0 && !needs_more &&
+         (settings.command == Command::kWatch || settings.command == Command::kCheck);
+}
+
 /// The first masters of all hosts are listed first, then the second ones, and so on. On hosts that are alike
 /// each such group is one series, whether the launcher placed the ranks in blocks or in turn.
 std::vector<campaign::MasterSeries> owners_in(const Topology& topology) {
@@ -83,7 +90,9 @@ ProofConfig proof_config(const Settings& settings, const Role& role) {
       .guarantee_timeout = settings.guarantee_timeout,
       .audited_folders = settings.command == Command::kAudit ? folders : 0,
       .rehearsal = settings.rehearse > 0,
-      .survey = settings.command == Command::kCheck};
+      .survey = settings.command == Command::kCheck,
+      .trusted_witnesses =
+          can_use_witnesses(settings, role) ? settings.trusted_witnesses : std::vector<UserId>{}};
 }
 
 Identity in_rehearsal(Identity identity, Rank rank, const Settings& settings) {

@@ -41,14 +41,14 @@ void Root::tick(bool vote_open, const std::optional<WorkCounts>& own_work, Now n
 
 bool Root::made_all_generations() const {
   if (!proved() || !settings_.max_generations) return false;
-  const std::optional<RenewalMetrics> renewals = coordinator_.metrics();
-  return !renewals || renewals->successes >= *settings_.max_generations;
+  const std::optional<std::uint64_t> renewals = coordinator_.renewals();
+  return !renewals || *renewals >= *settings_.max_generations;
 }
 
 // A job that has made all its generations has only just ended the last. But a guarded command runs on.
 bool Root::needs_closing() const {
   if (!proved() || !settings_.probe || settings_.proves_once()) return false;
-  return liaison_ || (topology_.hosts > 1 && !made_all_generations());
+  return liaison_ || (coordinator_.has_other_hosts() && !made_all_generations());
 }
 
 std::optional<StopReason> Root::limit_reached(RealInstant now) const {

@@ -15,8 +15,6 @@ constexpr int kMostLinks = 40;
 /// A folder that another host is just removing or making may be stale, or vanish between two calls.
 constexpr int kMountReadings = 4;
 
-Io<Descriptor> locate(const std::string& folder) { return open_file(folder, O_PATH | O_DIRECTORY); }
-
 /// The folder at `path`, or else the last one that exists on the way there.
 Io<Descriptor> locate_nearest(std::filesystem::path path) {
   for (int links = 0;;) {
@@ -39,6 +37,10 @@ Io<MountReading> compare_mounts(const Io<Descriptor>& directory, const Io<Descri
   return MountReading{*mount, *same};
 }
 
+}  // namespace
+
+Io<Descriptor> locate(const std::string& folder) { return open_file(folder, O_PATH | O_DIRECTORY); }
+
 Io<std::filesystem::path> without_links(const std::string& path) {
   const TracedCall traced("realpath", path);
   std::error_code error;
@@ -46,8 +48,6 @@ Io<std::filesystem::path> without_links(const std::string& path) {
   if (error) return IoError{"realpath", path, error.value()};
   return real;
 }
-
-}  // namespace
 
 Result<std::string> path_from_scratch(const std::string& directory, const std::string& scratch) {
   const Io<MountReading> reading = compare_mounts(locate(directory), locate(scratch));

@@ -1,7 +1,6 @@
 #include "lockfs/scratch_disk.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
 
 #include <utility>
 
@@ -19,8 +18,7 @@ Io<std::string> no_value(const Io<Done>& done) {
 }
 
 Io<std::string> identity(const Io<struct stat>& found) {
-  if (!found) return found.error();
-  return fmt::format("{}:{}", found->st_dev, found->st_ino);
+  return found ? Io<std::string>(file_identity(*found)) : found.error();
 }
 
 std::size_t read_limit(const Op& op) { return op.length > 0 ? op.length : kMaxValueBytes; }
@@ -65,7 +63,7 @@ Io<std::string> ScratchDisk::perform(const ScratchFile& file, const Op& op) {
     case Call::kStatDescriptor: return identity(status(descriptor));
     case Call::kClose: return no_value(close(file));
     case Call::kKillChild: children_.erase(file); return std::string();
-    case Call::kCloseAll: children_.clear(), mappings_.clear(), open_.clear(); return std::string();
+    case Call::kCloseAll: close_all(); return std::string();
     case Call::kReadMount: return encoded(read_mount(config_.directory, config_.scratch));
     default: break;
   }
@@ -130,6 +128,19 @@ Io<std::string> ScratchDisk::through_mapping(const Descriptor& descriptor, const
   }
   const SharedMapping& mapping = mappings_.at(file);
   return op.call == Call::kLoad ? mapping.load(op.length) : no_value(mapping.store(op.data));
+}
+
+WitnessReport ScratchDisk::look(const LookForWitnesses& request) {
+  WitnessReport report = witnesses_.look(request);
+  witness_files_.end_request();
+  return report;
+}
+
+void ScratchDisk::close_all() {
+  children_.clear();
+  mappings_.clear();
+  open_.clear();
+  witnesses_.withdraw();
 }
 
 Io<Done> ScratchDisk::close(const ScratchFile& file) {

@@ -1,7 +1,6 @@
 #include "lockfs/sweep.hpp"
 
 #include <fcntl.h>
-#include <sys/utsname.h>
 
 #include <csignal>
 #include <filesystem>
@@ -43,10 +42,8 @@ void sweep_on_request(int socket) {
 }  // namespace
 
 std::string own_process_table(const std::string& boot_id) {
-  utsname system{};
-  ::uname(&system);
   std::error_code unknown;
-  return process_table(system.nodename, boot_id,
+  return process_table(read_host_name(), boot_id,
                        std::filesystem::read_symlink("/proc/self/ns/pid", unknown).string());
 }
 

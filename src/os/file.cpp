@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <climits>
 #include <filesystem>
 #include <limits>
 #include <memory>
@@ -177,6 +178,12 @@ Io<std::string> read_boot_id() {
   return text->substr(0, text->find('\n'));
 }
 
+std::string read_host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  ::gethostname(name.data(), name.size());
+  return name.data();
+}
+
 Io<Done> sync(const Descriptor& file) {
   return system_action("fsync", file.name(), [&] { return ::fsync(file.get()); });
 }
@@ -188,12 +195,23 @@ Io<struct stat> status(const Descriptor& file) {
   return found;
 }
 
+Io<struct stat> status(const std::string& path) {
+  struct stat found {};
+  const auto done = system_action("stat", path, [&] { return ::stat(path.c_str(), &found); });
+  if (!done) return done.error();
+  return found;
+}
+
 Io<struct stat> status(const Descriptor& folder, const std::string& name) {
   struct stat found {};
   const auto done = system_action(
       "stat", name, [&] { return ::fstatat(folder.get(), name.c_str(), &found, AT_SYMLINK_NOFOLLOW); });
   if (!done) return done.error();
   return found;
+}
+
+std::string file_identity(const struct stat& found) {
+  return fmt::format("{}:{}", found.st_dev, found.st_ino);
 }
 
 Io<Done> rename(const Descriptor& from_folder, const std::string& from, const Descriptor& to_folder,

@@ -37,6 +37,21 @@ void pass_on(const InheritedSignals& signals) {
   ::sigprocmask(SIG_SETMASK, &blocked, nullptr);
 }
 
+sigset_t held_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int number : {SIGTERM, SIGINT, SIGUSR1}) sigaddset(&signals, number);
+  if (!inherited_signals().ignores(SIGHUP)) sigaddset(&signals, SIGHUP);
+  return signals;
+}
+
+// Blocked signals never reach the handlers that MPI_Init installs.
+void hold_signals() {
+  const sigset_t signals = held_signals();
+  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
 Descriptor catch_all_signals() {
   sigset_t all;
   sigfillset(&all);

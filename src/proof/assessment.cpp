@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+
 namespace mpid {
 namespace {
 
@@ -77,14 +79,15 @@ Error with_consequence(Error error, const std::vector<Application>& applications
   return error;
 }
 
-Error not_cross_host(const ProofConfig& config) {
+Error not_cross_host(const ProofConfig& config, const std::optional<WitnessResult>& witness) {
   const char* const reason = config.rehearsal         ? "the hosts of a rehearsal are not real"
                              : config.ring.hosts == 1 ? "all ranks run on one host"
                                                       : "two of the hosts share one mount of one kernel";
+  const std::string obstacles = witness ? fmt::format(", and {}", fmt::join(witness->obstacles, "; ")) : "";
   return {.stage = Stage::kStartup,
           .category = Category::kSingleHost,
           .generation = 0,
-          .detail = fmt::format("a proof across hosts is required, but {}", reason)};
+          .detail = one_line(fmt::format("a proof across hosts is required, but {}{}", reason, obstacles))};
 }
 
 void complete_assessments(const ProofConfig& config, Qualification& result) {

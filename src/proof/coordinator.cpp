@@ -36,7 +36,10 @@ Outcome freshness(const GenerationContext& context, Outcome so_far) {
 }  // namespace
 
 void ProofCoordinator::tick(bool vote_open, Now now, ProofActions& out) {
-  if (current_) {
+  if (witness_proof_.under_way()) {
+    witness_proof_.tick(now.running, out);
+    conclude_by_witness(now, out);
+  } else if (current_) {
     current_->barrier.tick(now.running, out);
     if (current_->barrier.over()) advance(now, out);
   } else if (renewing_ && schedule_ &&
@@ -50,13 +53,14 @@ void ProofCoordinator::tick(bool vote_open, Now now, ProofActions& out) {
 }
 
 Instant ProofCoordinator::next_tick(bool vote_open, Now now) const {
+  if (witness_proof_.under_way()) return witness_proof_.next_tick();
   if (current_) return current_->barrier.next_tick();
   return !renewing_ || !schedule_ ? kNever
                                   : now.when(schedule_->next_start(vote_open, wall_deadline_, now.real));
 }
 
 void ProofCoordinator::begin_closing_generation(Now now, ProofActions& out) {
-  if (config_.ring.hosts == 1) return;
+  if (!has_other_hosts()) return;
   if (schedule_) schedule_->begin(now.real);
   begin_generation(passed_.value() + 1, now, out);
 }
@@ -86,6 +90,11 @@ void ProofCoordinator::receive(Rank from, const ProofReply& reply, Now now, Proo
   }
   if (current_->barrier.over()) return advance(now, out);
   hurry_if_failed(now.running);
+}
+
+void ProofCoordinator::looked(WitnessReport report, Now now, ProofActions& out) {
+  witness_proof_.looked(std::move(report), now.running, out);
+  conclude_by_witness(now, out);
 }
 
 bool ProofCoordinator::accept(MasterIndex master, const ProofReply& reply, ProofActions& out) {
@@ -131,6 +140,10 @@ void ProofCoordinator::advance(Now now, ProofActions& out) {
   const bool can_experiment = (roll_call_.errors().empty() || config_.audits()) && config_.ring.hosts > 1;
   while (can_experiment && current_->next_experiment < current_->plan.size()) {
     if (begin_experiment(now, out)) return hurry_if_failed(now.running);
+  }
+  if (config_.seeks_witnesses() && roll_call_.errors().empty()) {
+    witness_proof_.begin(current_->context.generation, roll_call_.masters().front(), now.running, out);
+    return conclude_by_witness(now, out);
   }
   config_.audits() ? conclude_folder(now, out) : conclude(now, out);
 }
@@ -210,7 +223,14 @@ void ProofCoordinator::conclude_folder(Now now, ProofActions& out) {
   if (!passed_) out.emplace_back(StopRequest{StopReason::kFailure, audit_errors_});
 }
 
-void ProofCoordinator::conclude(Now now, ProofActions& out) {
+void ProofCoordinator::conclude_by_witness(Now now, ProofActions& out) {
+  if (!witness_proof_.over()) return;
+  Qualification& result = current_->context.result;
+  result.elapsed = now.real - current_->began_at;
+  conclude(now, out, witness_proof_.finish(result, out));
+}
+
+void ProofCoordinator::conclude(Now now, ProofActions& out, std::optional<WitnessResult> witness) {
   if (GenerationContext& context = current_->context; context.litmus_data) {
     const Outcome fresh = freshness(context, freshness_);
     if (fresh != Outcome::kUndecided) {
@@ -230,9 +250,10 @@ void ProofCoordinator::conclude(Now now, ProofActions& out) {
     ensure(!result.transcript || outcome_of(config_.required, result.assessments) == Outcome::kHolds,
            "start-up passes only if all that is required holds");
   }
-  verified_ = result.transcript && !synthetic_;
-  if (result.errors.empty() && config_.require_cross_host && !verified_) {
-    result.errors.push_back(not_cross_host(config_));
+  verified_ = witness ? witness->outcome == Outcome::kHolds : result.transcript && !synthetic_;
+  by_witness_ = by_witness_ || (witness && verified_);
+  if (result.errors.empty() && config_.require_cross_host && !verified_ && !by_witness_) {
+    result.errors.push_back(not_cross_host(config_, witness));
   }
   result.passed = result.errors.empty();
   result.cluster_lock_verified = verified_;
@@ -243,20 +264,23 @@ void ProofCoordinator::conclude(Now now, ProofActions& out) {
   if (result.passed) passed_ = result.generation;
   if (schedule_) {
     schedule_->complete(result.passed, now.real);
-  } else if (result.passed && config_.renews()) {
+  } else if (result.passed && has_other_hosts() && config_.policy.interval > Seconds{0}) {
     schedule_.emplace(config_.policy, config_.timeout, now.real);
   }
   announce(header, result.passed ? std::nullopt : std::optional(result.errors.front()), out);
+  if (witness && schedule_) witness->renewals = schedule_->metrics();
+  if (witness) out.emplace_back(Record{std::move(*witness)});
   if (!config_.required.empty())
     out.emplace_back(Record{GuaranteeResults{result.generation, result.assessments, result.members}});
   out.emplace_back(Record{result});
-  if (schedule_) out.emplace_back(Record{schedule_->metrics()});
+  if (const std::optional<RenewalMetrics> of_litmus = metrics()) out.emplace_back(Record{*of_litmus});
   if (!result.passed) out.emplace_back(StopRequest{StopReason::kFailure, result.errors});
 }
 
 void ProofCoordinator::halt(bool job_failed, Now now, ProofActions& out) {
   halted_ = true;
   stop_renewing();
+  witness_proof_.abandon();
   if (!current_) return;
   const bool failed =
       current_->barrier.overdue() || !roll_call_.errors().empty() || !current_->context.evidence.empty();
@@ -269,7 +293,11 @@ void ProofCoordinator::halt(bool job_failed, Now now, ProofActions& out) {
 }
 
 std::optional<RenewalMetrics> ProofCoordinator::metrics() const {
-  return schedule_ ? std::optional(schedule_->metrics()) : std::nullopt;
+  return schedule_ && !by_witness_ ? std::optional(schedule_->metrics()) : std::nullopt;
+}
+
+std::optional<std::uint64_t> ProofCoordinator::renewals() const {
+  return schedule_ ? std::optional(schedule_->metrics().successes) : std::nullopt;
 }
 
 }  // namespace mpid

@@ -26,8 +26,9 @@ bool Participant::expects(const ProofRequest& request) const {
   const Header& header = request.header;
   if (std::holds_alternative<BeginGeneration>(request.body)) {
     return !header_ &&
-           (config_.audits() ? next_generation_ < config_.audited_folders
-                             : next_generation_ == 0 || config_.ring.hosts > 1) &&
+           (config_.audits()
+                ? next_generation_ < config_.audited_folders
+                : next_generation_ == 0 || config_.ring.hosts > 1 || config_.seeks_witnesses()) &&
            header == Header{config_.policy.epoch, next_generation_, config_.token(next_generation_), 0};
   }
   if (!header_ || header != Header{header_->epoch, header_->generation, header_->token, header.phase})

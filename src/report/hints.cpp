@@ -164,7 +164,10 @@ std::string cure_for(const Situation& situation) {
       return guarantee_cure(error.guarantee.value_or(Guarantee::kFreshData), situation);
     case Category::kSingleHost:
       return situation.say(
-          "A proof needs two hosts that each mount {folder}: launch across nodes (mpiexec -ppn 1). To try "
+          "A proof needs two hosts that each mount {folder}: launch across nodes (mpiexec -ppn 1). For "
+          "check, watch and guard it is enough that `symcc-mpid witness {word}` runs on another host, if "
+          "they "
+          "require only cross-host; test --for and other guarantees beforehand, across nodes. To try "
           "the protocol on one machine, pass --rehearse 2 without --require cross-host.");
     case Category::kTimeout: return timeout_cure(situation);
     case Category::kPeerSilent:
@@ -206,6 +209,10 @@ std::string hint_for(const Error& error, const HintContext& context) {
       error.detail.find(fmt::format("{}/{}/", context.afl_sync, kOurPeerName)) != std::string::npos)
     return hint_for(error, {.directory = context.afl_sync});
   const Situation situation(error, context);
+  if (error.category == Category::kNotExcluded && !context.witness_host.empty()) {
+    return fmt::format("{} If jobs on all hosts fail so, it is the witness's mount on {} that is at fault.",
+                       cure_for(situation), context.witness_host);
+  }
   if (situation.suspect().empty()) return cure_for(situation);
   return fmt::format("Every double grant on record involves {}. {}", situation.suspect(),
                      cure_for(situation));

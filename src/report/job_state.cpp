@@ -22,7 +22,12 @@ std::optional<Seconds> proof_lifetime(const StartSummary& start) {
 
 std::optional<Seconds> next_proof_at(const StartSummary& start) {
   if (!start.renewals || !start.last_proved_at || start.proof_failed || start.ending) return std::nullopt;
-  return *start.last_proved_at + start.renewals->next_interval;
+  return start.last_generation_at.value_or(*start.last_proved_at) + start.renewals->next_interval;
+}
+
+std::optional<Seconds> clock_lead(const StartSummary& start, Seconds now) {
+  constexpr Seconds kUsualSkew{5};
+  return start.last_heard_at > now + kUsualSkew ? std::optional(start.last_heard_at - now) : std::nullopt;
 }
 
 JobState job_state(const StartSummary& start, Seconds now) {
@@ -30,7 +35,8 @@ JobState job_state(const StartSummary& start, Seconds now) {
   if (start.proof_failed) return JobState::kFailed;
   if (now > start.last_heard_at + kSilenceLimit) return JobState::kSilent;
   const std::optional<Seconds> lifetime = proof_lifetime(start);
-  if (lifetime && start.last_proved_at && now > *start.last_proved_at + *lifetime) {
+  const bool lacks_witness = !start.witness.empty() && !start.verified;
+  if (lifetime && start.last_proved_at && !lacks_witness && now > *start.last_proved_at + *lifetime) {
     const bool heard_since = start.last_heard_at > *start.last_proved_at + *lifetime;
     return heard_since ? JobState::kUnverified : JobState::kSilent;
   }

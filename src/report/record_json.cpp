@@ -5,16 +5,6 @@
 namespace mpid {
 namespace {
 
-template <typename Value, typename Convert>
-OrderedJson or_null(const std::optional<Value>& value, Convert convert) {
-  return value ? OrderedJson(convert(*value)) : OrderedJson();
-}
-
-template <typename Value>
-OrderedJson or_null(const std::optional<Value>& value) {
-  return value ? OrderedJson(*value) : OrderedJson();
-}
-
 OrderedJson metrics_json(const RenewalMetrics& metrics) {
   return {{"schema", kMetricsSchema},
           {"interval", metrics.interval.count()},
@@ -75,6 +65,13 @@ OrderedJson capability_json(Rank rank, const Capability& capability) {
             {"point", mount.point},
             {"device", mount.device}}},
           {"checks", checks}};
+}
+
+OrderedJson testimony_json(const Testimony& testimony) {
+  return {{"host", testimony.card.host},
+          {"boot_id", testimony.card.boot_id},
+          {"user", testimony.user},
+          {"folder", testimony.folder}};
 }
 
 struct RecordWriter {
@@ -159,6 +156,28 @@ struct RecordWriter {
     if (results.generation == 0)
       json["applications"] = applications_json(context.applications, results.assessments);
     return json;
+  }
+
+  OrderedJson operator()(const WitnessResult& result) const {
+    OrderedJson covers{{"guarantees", OrderedJson::array()}, {"lock_kinds", OrderedJson::array()}};
+    if (result.outcome == Outcome::kHolds) {
+      covers["guarantees"] = {name(Guarantee::kCrossHost), name(Guarantee::kExclusion)};
+      for (const LockKind kind : context.locks) covers["lock_kinds"].push_back(name(kind));
+    }
+    const auto renewals_json = [&](const RenewalMetrics& renewals) -> OrderedJson {
+      return {{"maximum_interval", renewals.maximum_interval.count()},
+              {"next_scheduled_interval", renewals.next_scheduled_interval.count()},
+              {"timeout", renewals.timeout.count()},
+              {"successes", renewals.successes - result.undecided_renewals},
+              {"undecided", result.undecided_renewals},
+              {"failures", renewals.failures}};
+    };
+    return stamped(kWitnessSchema, {{"generation", result.generation},
+                                    {"outcome", name(result.outcome)},
+                                    {"witness", or_null(result.testimony, testimony_json)},
+                                    {"covers", covers},
+                                    {"obstacles", result.obstacles},
+                                    {"renewals", or_null(result.renewals, renewals_json)}});
   }
 
   OrderedJson operator()(const GuardNews& /*news*/) const { return {}; }

@@ -1,6 +1,7 @@
 #include "report/record_stream.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "report/record_json.hpp"
@@ -8,25 +9,31 @@
 namespace mpid {
 namespace {
 
-constexpr std::array kRoutineSchemas{kMetricsSchema, kQualificationSchema, kProgressSchema, kGuaranteesSchema,
-                                     kGuidanceSchema};
+constexpr std::array kRoutineSchemas{kMetricsSchema,    kQualificationSchema, kProgressSchema,
+                                     kGuaranteesSchema, kGuidanceSchema,      kWitnessSchema};
 
-/// The index in kRoutineSchemas of a line's schema, found without parsing. None for a line that must always
+/// A line's schema, found without parsing. None for a line that must always
 /// be parsed, such as a start-up proof or a failure.
-std::optional<std::size_t> routine_kind(std::string_view line) {
+std::optional<std::string_view> routine_schema(std::string_view line) {
   constexpr std::size_t kLongestRoutine = 2048;
   constexpr std::string_view kOpening = R"({"schema":")";
   const std::size_t opening = line.find(kOpening);
   if (line.size() > kLongestRoutine || opening == std::string_view::npos) return std::nullopt;
   const std::string_view rest = line.substr(opening + kOpening.size());
-  for (std::size_t kind = 0; kind < kRoutineSchemas.size(); ++kind) {
-    if (!rest.starts_with(kRoutineSchemas.at(kind))) continue;
+  for (const std::string_view schema : kRoutineSchemas) {
+    if (!rest.starts_with(schema)) continue;
     const bool special = rest.find(kOpening) != std::string_view::npos ||
                          rest.find(R"("members":)") != std::string_view::npos ||
-                         rest.find(R"("passed":false)") != std::string_view::npos;
-    return special ? std::nullopt : std::optional(kind);
+                         rest.find(R"("errors":[{)") != std::string_view::npos;
+    return special ? std::nullopt : std::optional(schema);
   }
   return std::nullopt;
+}
+
+/// A start's first record gives its place among the others, and stale data may show in one generation only.
+bool may_be_the_only_news(std::string_view line, const StartSummary* start) {
+  return start == nullptr || (start->data_coherent.value_or(true) &&
+                              line.find(R"("data_coherent":false)") != std::string_view::npos);
 }
 
 }  // namespace
@@ -50,17 +57,22 @@ void RecordStream::finish() {
   partial_.clear();
 }
 
-const std::optional<StartSummary>& RecordStream::last_start() {
+const RecordReader& RecordStream::records() {
   advance_queue(0);
-  return reader_.last_start();
+  return reader_;
 }
 
 void RecordStream::take_line(std::string_view line) {
   constexpr std::size_t kQueueLength = 512;
   if (line.find(R"("symcc-)") == std::string_view::npos) return;
-  if (const auto kind = routine_kind(line)) {
-    queue_.push_back({*kind, std::string(line)});
-    ++deferred_of_kind_.at(*kind);
+  constexpr std::string_view kStartId = R"("start_id":")";
+  if (const std::size_t at = line.find(kStartId); at != std::string_view::npos) {
+    const std::string_view rest = line.substr(at + kStartId.size());
+    start_id_ = rest.substr(0, rest.find('"'));
+  }
+  if (const auto schema = routine_schema(line)) {
+    queue_.push_back({{*schema, start_id_}, std::string(line)});
+    ++deferred_of_kind_[queue_.back().kind];
     advance_queue(kQueueLength);
   } else {
     advance_queue(0);
@@ -71,11 +83,11 @@ void RecordStream::take_line(std::string_view line) {
 void RecordStream::advance_queue(std::size_t length) {
   for (; queue_.size() > length; queue_.pop_front()) {
     const DeferredRecord& oldest = queue_.front();
-    const bool superseded = --deferred_of_kind_.at(oldest.kind) >= 2 * StartSummary::kProofTimesKept;
-    // Stale data may show in one generation only, so the first record of it is never skipped.
-    const bool first_stale = reader_.last_start() && reader_.last_start()->data_coherent.value_or(true) &&
-                             oldest.line.find(R"("data_coherent":false)") != std::string::npos;
-    if (!superseded || first_stale) reader_.read(oldest.line);
+    const auto later = deferred_of_kind_.find(oldest.kind);
+    const bool superseded = --later->second >= 2 * StartSummary::kProofTimesKept;
+    if (later->second == 0) deferred_of_kind_.erase(later);
+    if (!superseded || may_be_the_only_news(oldest.line, reader_.find(oldest.kind.second)))
+      reader_.read(oldest.line);
   }
 }
 

@@ -23,7 +23,12 @@ bool litmus_passed(const Qualification& proof) {
                                      [](const LockCounts& counts) { return counts.passed; });
 }
 
-LogLine start_up_line(const Qualification& proof, const std::string& directory) {
+std::string against(const WitnessResult& result) {
+  return "against the witness on " + result.testimony.value().card.host;
+}
+
+LogLine start_up_line(const Qualification& proof, const std::optional<WitnessResult>& witness,
+                      const std::string& directory) {
   if (!litmus_passed(proof)) {
     return {
         LogLevel::kWarn,
@@ -34,6 +39,11 @@ LogLine start_up_line(const Qualification& proof, const std::string& directory) 
   std::vector<std::string> kinds;
   kinds.reserve(proof.locks.size());
   for (const LockCounts& counts : proof.locks) kinds.emplace_back(name(counts.kind));
+  if (witness) {
+    return {LogLevel::kInfo,
+            fmt::format("proved in {}: {} locks exclude {}, on {}; a witness shows nothing about data",
+                        duration_text(proof.elapsed), listed(kinds), against(*witness), directory)};
+  }
   std::set<std::pair<std::string, std::string>> hosts;
   for (const Member& member : proof.members) hosts.emplace(member.host, member.boot_id);
   if (!proof.cluster_lock_verified) {
@@ -98,13 +108,16 @@ std::vector<std::string> Reporter::what_is_proved(const Verdict& verdict) const 
   if (!context_.audited.empty() && verdict.synthetic_topology) return {"a rehearsal proves nothing"};
   if (!context_.audited.empty())
     return {"--locks, --require and --for hold in " + counted(audits_.size(), "folder")};
-  if (verdict.closing_unfinished && memory_.last_proved_at) {
-    return {fmt::format("UNPROVED since {}: the closing proof did not finish within --shutdown-grace",
-                        utc_text(memory_.last_proved_at->time_since_epoch()))};
+  if (memory_.last_proved_at && (verdict.closing_unfinished || (witness_ && !witness_->testimony))) {
+    return {fmt::format("UNPROVED since {}: {}", utc_text(memory_.last_proved_at->time_since_epoch()),
+                        verdict.closing_unfinished
+                            ? "the closing proof did not finish within --shutdown-grace"
+                            : "no witness has testified")};
   }
-  std::vector<std::string> parts{verdict.cluster_lock_verified
-                                     ? "locks verified across " + counted(verdict.hosts, "host")
-                                     : "locks NOT verified across hosts"};
+  std::vector<std::string> parts{"locks NOT verified across hosts"};
+  if (verdict.cluster_lock_verified)
+    parts = {"locks verified " +
+             (witness_ ? against(*witness_) : "across " + counted(verdict.hosts, "host"))};
   if (warned_of_stale_data_) parts.emplace_back("but data under a lock was STALE");
   std::vector<std::string> safe;
   for (const Application application : context_.applications) {
@@ -196,8 +209,8 @@ void Reporter::describe(const Qualification& proof, WallTime now, Rendered& rend
   }
 
   if (proof.generation == 0) {
-    rendered.lines.push_back(start_up_line(proof, context_.directory));
-  } else {
+    rendered.lines.push_back(start_up_line(proof, witness_, context_.directory));
+  } else if (!witness_ || witness_->testimony) {
     rendered.lines.push_back(
         {renewals_.level(now),
          fmt::format("renewal {} passed in {}{}", proof.generation, duration_text(proof.elapsed),
@@ -228,6 +241,20 @@ void Reporter::describe(const GuaranteeResults& results, WallTime now, Rendered&
                               fmt::format("renewal {} left {} undecided: {}", results.generation,
                                           mpid::describe(claim), example.detail)});
   }
+}
+
+void Reporter::describe(const WitnessResult& result, WallTime now, Rendered& rendered) {
+  const bool was_undecided = witness_ && !witness_->testimony;
+  witness_ = result;
+  if (result.outcome == Outcome::kFails) memory_.hints.witness_host = result.testimony.value().card.host;
+  if (result.outcome == Outcome::kHolds && was_undecided)
+    rendered.lines.push_back({LogLevel::kInfo, "locks are verified again, " + against(result)});
+  if (result.testimony) return;
+  const std::string lead = result.generation == 0
+                               ? "no proof by witness"
+                               : fmt::format("UNVERIFIED in renewal {}", result.generation);
+  rendered.lines.push_back({undecided_.level(now) == LogLevel::kInfo ? LogLevel::kWarn : LogLevel::kDebug,
+                            fmt::format("{}: {}", lead, fmt::join(result.obstacles, "; "))});
 }
 
 void Reporter::describe(const AuditStep& step, WallTime /*now*/, Rendered& rendered) const {
@@ -289,7 +316,8 @@ void Reporter::describe(const Verdict& verdict, WallTime now, Rendered& rendered
     rendered.lines.push_back({LogLevel::kError, "cause: " + error_text(cause) + more});
     rendered.lines.push_back({LogLevel::kError, "cure: " + hint_for(cause, memory_.hints)});
   }
-  const LogLevel planned = verdict.closing_unfinished ? LogLevel::kWarn : LogLevel::kInfo;
+  const bool lapsed = verdict.closing_unfinished || (witness_ && !witness_->testimony);
+  const LogLevel planned = lapsed ? LogLevel::kWarn : LogLevel::kInfo;
   rendered.lines.push_back(
       {verdict.exit_code == kExitOk ? planned : LogLevel::kError, closing_text(verdict, now)});
 }

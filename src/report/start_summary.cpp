@@ -1,32 +1,16 @@
 #include "report/start_summary.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <set>
 #include <utility>
 
+#include "report/json_parts.hpp"
 #include "report/record_json.hpp"
 
 namespace mpid {
 namespace {
 
 using Json = nlohmann::json;
-
-/// The JSON object at the end of a line. A launcher's label or a torn earlier write may precede it.
-Json trailing_object(std::string_view line) {
-  constexpr int kMostTries = 64;
-  constexpr int kDeepest = 16;
-  const auto shallow = [](int depth, Json::parse_event_t /*event*/, Json& /*value*/) {
-    return depth < kDeepest;
-  };
-  std::size_t at = line.find(R"({")");
-  for (int tries = 0; at != std::string_view::npos && tries < kMostTries; ++tries) {
-    Json json = Json::parse(line.substr(at), shallow, false);
-    if (json.is_object()) return json;
-    at = line.find(R"({"schema")", at + 1);
-  }
-  return {};
-}
 
 template <typename Value>
 std::optional<Value> nullable(const Json& object, const char* field) {
@@ -47,10 +31,14 @@ void read_cause(const Json& errors, StartSummary& start) {
                  .hint = error.at("hint")};
 }
 
-/// Reads the fields that progress records and verdicts have in common.
-void read_summary(const Json& record, StartSummary& start) {
+void read_last_proof(const Json& record, StartSummary& start) {
   start.verified = record.at("cluster_lock_verified");
   if (const auto time = nullable<double>(record, "last_proved_at")) start.last_proved_at = Seconds(*time);
+}
+
+/// Reads the fields that progress records and verdicts have in common.
+void read_summary(const Json& record, StartSummary& start) {
+  read_last_proof(record, start);
   const Json& work = record.at("work");
   if (work.is_null()) return;
   start.work.emplace();
@@ -64,6 +52,7 @@ void read_metrics(const Json& record, StartSummary& start) {
                     .timeout = seconds_in(record, "timeout"),
                     .successes = record.at("successes"),
                     .failures = record.at("failures")};
+  if (record.contains("undecided")) start.renewals->undecided = nullable<std::uint64_t>(record, "undecided");
   start.proof_failed |= start.renewals->failures > 0;
 }
 
@@ -77,6 +66,7 @@ void read_qualification(const Json& record, const HostKey& own_host, StartSummar
     std::set<HostKey> hosts;
     for (const Json& member : record.at("members")) hosts.emplace(member.at("host"), member.at("boot_id"));
     start.hosts = hosts.size();
+    if (!hosts.empty()) start.first_host = record.at("members").at(0).at("host");
     start.on_own_host = hosts.contains(own_host);
   }
   if (!record.at("passed").get<bool>()) {
@@ -85,7 +75,8 @@ void read_qualification(const Json& record, const HostKey& own_host, StartSummar
     return;
   }
   start.generation = record.at("generation").get<Generation>();
-  if (record.at("transcript").is_null()) return;  // One host has no litmus.
+  start.last_generation_at = seconds_in(record, "time");
+  if (record.at("transcript").is_null() && !start.verified) return;  // One host, and no witness.
   start.last_proved_at = seconds_in(record, "time");
   if (start.proof_seconds.size() == StartSummary::kProofTimesKept)
     start.proof_seconds.erase(start.proof_seconds.begin());
@@ -114,16 +105,44 @@ void read_verdict(const Json& record, StartSummary& start) {
   start.ending = {.exit_code = record.at("exit_code"), .stop_reason = record.at("stop_reason")};
 }
 
-void read_stamped(const Json& record, const std::string& schema, const HostKey& own_host,
-                  StartSummary& start) {
+void read_witness(const Json& record, StartSummary& start) {
+  if (record.at("outcome") == name(Outcome::kHolds)) start.witness = record.at("witness").at("host");
+  if (const Json& renewals = record.at("renewals"); !renewals.is_null()) read_metrics(renewals, start);
+}
+
+void read_recap(const Json& record, StartSummary& start) {
+  start.directory = record.at("directory");
+  start.batch_job_id = nullable<std::string>(record, "batch_job_id").value_or("");
+  start.hosts = record.at("hosts");
+  start.first_host = record.at("first_host");
+  start.witness = nullable<std::string>(record, "witness_host").value_or("");
+  start.generation = nullable<Generation>(record, "generation");
+  start.proof_failed = record.at("proof_failed");
+  start.synthetic = record.at("synthetic_topology");
+  start.data_coherent = nullable<bool>(record, "data_coherent");
+  start.proof_seconds = record.at("proof_seconds").get<std::vector<double>>();
+  start.proof_seconds.resize(std::min(start.proof_seconds.size(), StartSummary::kProofTimesKept));
+  read_last_proof(record, start);
+  if (const Json& renewals = record.at("renewals"); !renewals.is_null()) read_metrics(renewals, start);
+}
+
+}  // namespace
+
+void read_record(const Json& record, const HostKey& own_host, StartSummary& start) {
+  const std::string schema = record.at("schema");
+  if (schema == kMetricsSchema) return read_metrics(record, start);
   start.last_heard_at = seconds_in(record, "time");
   start.epoch = record.value("epoch", start.epoch);
   if (schema == kQualificationSchema) {
     read_qualification(record, own_host, start);
   } else if (schema == kProgressSchema) {
     read_summary(record, start);
+  } else if (schema == kWitnessSchema) {
+    read_witness(record, start);
   } else if (schema == kGuidanceSchema) {
     read_guidance(record, start);
+  } else if (schema == kRecapSchema) {
+    read_recap(record, start);
   } else if (schema == kVerdictSchema) {
     read_verdict(record, start);
   } else if (schema != kGuaranteesSchema && schema != kCampaignSchema) {
@@ -131,36 +150,32 @@ void read_stamped(const Json& record, const std::string& schema, const HostKey& 
   }
 }
 
-}  // namespace
-
-void RecordReader::read(std::string_view line) {
-  try {
-    const Json record = trailing_object(line);
-    if (record.is_object()) return take_record(record);
-  } catch (const Json::exception&) {  // NOLINT(bugprone-empty-catch): a field is missing or mistyped.
-  }
-  if (line.find(R"({"schema":"symcc-)") != std::string_view::npos) ++damaged_;
-}
-
-void RecordReader::take_record(const nlohmann::json& record) {
-  constexpr std::size_t kIdsKept = 64;
-  const std::string schema = record.value("schema", "");
-  if (schema == kMetricsSchema) {
-    // A metrics record has no start id. It belongs to the same start as the record before it.
-    if (start_ && last_record_is_ours_) read_metrics(record, *start_);
-    return;
-  }
-  if (!schema.starts_with("symcc-") || !record.contains("start_id") || !record.contains("time")) return;
-  const std::string id = record.at("start_id");
-  // An earlier start may still be writing.
-  last_record_is_ours_ = std::find(earlier_ids_.begin(), earlier_ids_.end(), id) == earlier_ids_.end();
-  if (!last_record_is_ours_) return;
-
-  StartSummary next = start_ && start_->id == id ? *start_ : StartSummary{.id = id};
-  read_stamped(record, schema, own_host_, next);
-  if (start_ && start_->id != id) earlier_ids_.push_back(start_->id);
-  if (earlier_ids_.size() > kIdsKept) earlier_ids_.pop_front();
-  start_ = std::move(next);
+std::string recap_json(const StartSummary& start) {
+  const auto renewals_json = [](const RecordedRenewals& renewals) -> OrderedJson {
+    return {{"maximum_interval", renewals.maximum_interval.count()},
+            {"next_scheduled_interval", renewals.next_interval.count()},
+            {"timeout", renewals.timeout.count()},
+            {"successes", renewals.successes},
+            {"undecided", or_null(renewals.undecided)},
+            {"failures", renewals.failures}};
+  };
+  return json_line({{"schema", kRecapSchema},
+                    {"time", start.last_heard_at.count()},
+                    {"start_id", start.id},
+                    {"epoch", start.epoch},
+                    {"directory", start.directory},
+                    {"batch_job_id", text_or_null(start.batch_job_id)},
+                    {"hosts", start.hosts},
+                    {"first_host", start.first_host},
+                    {"witness_host", text_or_null(start.witness)},
+                    {"generation", or_null(start.generation)},
+                    {"proof_failed", start.proof_failed},
+                    {"last_proved_at", seconds_or_null(start.last_proved_at)},
+                    {"cluster_lock_verified", start.verified},
+                    {"synthetic_topology", start.synthetic},
+                    {"data_coherent", or_null(start.data_coherent)},
+                    {"proof_seconds", start.proof_seconds},
+                    {"renewals", or_null(start.renewals, renewals_json)}});
 }
 
 }  // namespace mpid

@@ -7,12 +7,11 @@
 #include "base/overloaded.hpp"
 #include "guard/core.hpp"
 #include "os/entropy.hpp"
-#include "os/record_file.hpp"
 #include "os/signals.hpp"
-#include "proof/observation.hpp"
 #include "report/wording.hpp"
 #include "runtime/daemon_process.hpp"
 #include "runtime/guard_start.hpp"
+#include "runtime/metrics_file.hpp"
 #include "runtime/warden_link.hpp"
 
 namespace mpid {
@@ -37,6 +36,7 @@ class GuardLoop {
       for (guard::Event& event : wait(until)) {
         for (guard::Action& action : core.handle(std::move(event), read_clock())) perform(action);
       }
+      follow_rotation();
     }
   }
 
@@ -44,11 +44,12 @@ class GuardLoop {
   void open_records() {
     const std::string& path = settings_.metrics_file;
     if (path.empty()) return;
-    auto file = records_.call_within(settings_.probe_timeout, [&] { return open_record_file(path); });
-    if (file && *file) return void(metrics_ = std::move(**file));
-    const std::string problem =
-        file ? file->error().text()
-             : fmt::format("open({}) did not return within {}", path, duration_text(settings_.probe_timeout));
+    const auto opened = records_.call_within(settings_.probe_timeout, [this] { return metrics_.open(); });
+    keeps_records_ = opened && *opened;
+    if (keeps_records_) return;
+    const std::string problem = opened ? opened->error().text()
+                                       : fmt::format("open({}) did not return within {}", path,
+                                                     duration_text(settings_.probe_timeout));
     if (guard_.on_failure == OnFailure::kWarn) return warn_of_lost_records(problem);
     exit({kExitStartup, fmt::format("the records cannot be kept: {}, so {} was never started", problem,
                                     guard_.command.front())});
@@ -121,14 +122,23 @@ class GuardLoop {
 
   /// A file that is full or hangs costs the records and one warning, but does not end the command.
   void append_records(std::string lines) {
-    if (metrics_.get() < 0) return;
-    if (unsynced_ > kMaxRecordBacklog) return warn_of_lost_records(metrics_.name() + " takes no more");
+    if (!keeps_records_) return;
+    if (unsynced_ > kMaxRecordBacklog) return warn_of_lost_records(settings_.metrics_file + " takes no more");
     ++unsynced_;
     records_.submit([this, lines = std::move(lines)] {
-      const Io<Done> written = write_all(metrics_.get(), metrics_.name(), lines);
+      const Io<Done> written = metrics_.append(lines);
       if (!written) warn_of_lost_records(written.error().text());
       // The sync makes a network file system show the records to `status` on another host.
-      if (--unsynced_ == 0) fdatasync(metrics_.get());
+      if (--unsynced_ == 0) fdatasync(metrics_.descriptor().get());
+    });
+  }
+
+  void follow_rotation() {
+    const Instant now = read_clock().running;
+    if (!keeps_records_ || now < next_look_at_ || records_.backlog() > 0) return;
+    next_look_at_ = now + MetricsFile::kLookPeriod;
+    records_.submit([this] {
+      if (const Io<Done> done = metrics_.follow_rotation(); !done) warn_of_lost_records(done.error().text());
     });
   }
 
@@ -139,8 +149,8 @@ class GuardLoop {
   void say(const LogLine& line) { log_.write({line.level, printable(line.text)}); }
 
   [[noreturn]] void exit(const guard::GuardExit& last) {
-    if (metrics_.get() >= 0 && !records_.drain(kGuardDrainTime))
-      warn_of_lost_records(metrics_.name() + " takes no more");
+    if (keeps_records_ && !records_.drain(kGuardDrainTime))
+      warn_of_lost_records(settings_.metrics_file + " takes no more");
     say(last.last_message());
     log_.flush(kGuardDrainTime);
     _exit(last.status);
@@ -151,7 +161,9 @@ class GuardLoop {
   Descriptor signals_ = catch_all_signals();  // Before the threads, which inherit the signal mask.
   Log log_{settings_.log_level, false, "%n guard: %v"};
   BlockingWorker records_;
-  Descriptor metrics_;
+  MetricsFile metrics_{settings_.metrics_file};  // That worker's alone.
+  bool keeps_records_ = false;
+  Instant next_look_at_{};
   std::atomic<std::size_t> unsynced_ = 0;
   std::once_flag warned_;
   const std::vector<std::string> command_environment_ = guard::with_mark(current_environment(), guard_.mark);
@@ -164,10 +176,8 @@ class GuardLoop {
 
 void run_guard(const Settings& settings, GuardSettings guard,
                const std::vector<std::string>& daemon_environment) {
-  std::array<char, kMaxNameCharacters + 1> host{};
-  gethostname(host.data(), kMaxNameCharacters);
   const Io<std::string> boot_id = read_boot_id();
-  guard.host = {host.data(), boot_id ? *boot_id : ""};
+  guard.host = {read_host_name(), boot_id ? *boot_id : ""};
   guard.inherited_signals = inherited_signals();
   guard.mark = random_name();
   guard.daemon_flags.push_back(fmt::format("{}={},{}", kGuardLinkFlag, guard.mark,

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <array>
@@ -37,10 +36,8 @@ auto look_within(Seconds limit, Job job) {
 
 std::optional<Io<dev_t>> device_of(const std::string& path, Seconds limit) {
   return look_within(limit, [path]() -> Io<dev_t> {
-    struct stat found {};
-    const Io<Done> done = system_action("stat", path, [&] { return ::stat(path.c_str(), &found); });
-    if (!done) return done.error();
-    return found.st_dev;
+    const Io<struct stat> found = status(path);
+    return found ? Io<dev_t>(found->st_dev) : found.error();
   });
 }
 
@@ -107,12 +104,10 @@ Result<Launch> prepare_daemon(const Settings& settings, const GuardSettings& gua
   std::error_code error;
   const std::string program = std::filesystem::read_symlink("/proc/self/exe", error);
   if (error) return Error{.stage = Stage::kStartup, .detail = "readlink(/proc/self/exe): " + error.message()};
-  utsname system{};
-  ::uname(&system);
   const Result<guard::DaemonPlan> plan = guard::plan_daemon(
       settings, guard,
       {.program = program,
-       .host = system.nodename,
+       .host = read_host_name(),
        .environment = environment,
        .lacks_directory = [&] { return is_missing(settings.directory, settings.local_probe_timeout); },
        .srun_version = read_srun_version,

@@ -27,22 +27,7 @@ constexpr Seconds kLongestLauncherStall{600};
 /// Deadlines are checked after this many messages.
 constexpr int kMessagesPerTick = 64;
 
-sigset_t held_signals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int number : {SIGTERM, SIGINT, SIGUSR1}) sigaddset(&signals, number);
-  if (!inherited_signals().ignores(SIGHUP)) sigaddset(&signals, SIGHUP);
-  return signals;
-}
-
 }  // namespace
-
-// Blocked signals never reach the handlers that MPI_Init installs.
-void hold_signals() {
-  const sigset_t signals = held_signals();
-  ::pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  std::signal(SIGPIPE, SIG_IGN);
-}
 
 RankLoop::RankLoop(const RankCore::Config& config, Transport& transport, Log& log, Recorder* recorder)
     : settings_(config.settings),
@@ -73,10 +58,12 @@ void RankLoop::run() {
 
 bool RankLoop::take_events() {
   for (RankEvent& event : inbox_.take()) {
-    if (std::holds_alternative<TasksDone>(event) || std::holds_alternative<Probed>(event))
+    if (std::holds_alternative<TasksDone>(event) || std::holds_alternative<Probed>(event) ||
+        std::holds_alternative<WitnessReport>(event))
       awaits_disk_ = false;
     handle(std::move(event));
   }
+  if (recorder_ != nullptr) recorder_->follow_rotation();
   for (const Result<Done>& health :
        {recorder_ != nullptr ? recorder_->check() : Done{}, transport_.check()}) {
     if (!health) handle(StopRequest::after(health.error()));
@@ -149,6 +136,9 @@ std::optional<RankEvent> RankLoop::perform(RankAction action) {
           [&](RunTasks& tasks) {
             const DiskId id = tasks.disk;
             on_disk(id, [tasks = std::move(tasks)](Disk& disk) { return run_tasks(tasks, disk); });
+          },
+          [&](LookForWitnesses& request) {
+            on_disk(DiskId{}, [request](Disk& disk) { return disk.look(request); });
           },
           [&](campaign::StoreRequest& request) {
             if (!store_) store_.emplace(settings_, transport_.rank(), inbox_);

@@ -6,6 +6,7 @@
 #include "lockfs/sweep.hpp"
 #include "mpi/bootstrap.hpp"
 #include "os/entropy.hpp"
+#include "os/signals.hpp"
 #include "runtime/rank_loop.hpp"
 
 namespace mpid {

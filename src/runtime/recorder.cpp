@@ -22,22 +22,29 @@ Error stuck(const BlockingWorker& worker, Seconds limit) {
 
 Recorder::Recorder(ReportContext context, std::string path, Seconds timeout, Log& log)
     : reporter_(std::move(context)), path_(std::move(path)), timeout_(timeout), log_(log) {
-  if (path_.empty()) return;
-  submit([this]() -> Io<Done> {
-    auto opened = open_record_file(path_);
-    if (!opened) return opened.error();
-    file_ = std::move(*opened);
-    return Done{};
-  });
+  if (!path_.empty()) submit([this] { return file_.open(); });
 }
 
 void Recorder::submit(std::function<Io<Done>()> call) {
+  if (unfinished_++ == 0) busy_since_ = read_clock().running;
   worker_.submit([this, call = std::move(call)] {
-    if (const Io<Done> done = failed_ ? Done{} : call(); !done) {
-      failure_ = done.error();
-      failed_ = true;
-    }
+    attempt(call);
+    --unfinished_;
   });
+}
+
+void Recorder::attempt(const std::function<Io<Done>()>& call) {
+  if (const Io<Done> done = failed_ ? Done{} : call(); !done) {
+    failure_ = done.error();
+    failed_ = true;
+  }
+}
+
+void Recorder::follow_rotation() {
+  const Instant now = read_clock().running;
+  if (path_.empty() || broken_ || now < next_look_at_ || worker_.backlog() > 0) return;
+  next_look_at_ = now + MetricsFile::kLookPeriod;
+  worker_.submit([this] { attempt([this] { return file_.follow_rotation(); }); });
 }
 
 void Recorder::emit(const Record& record) {
@@ -49,8 +56,7 @@ void Recorder::emit(const Record& record) {
 void Recorder::write(const std::string& line) {
   if (line.empty()) return;
   submit([this, text = line + '\n'] {
-    return path_.empty() ? write_all(STDOUT_FILENO, kStandardOutput, text)
-                         : write_all(file_.get(), path_, text);
+    return path_.empty() ? write_all(STDOUT_FILENO, kStandardOutput, text) : file_.append(text);
   });
 }
 
@@ -60,7 +66,9 @@ void Recorder::show(Rendered rendered) {
 }
 
 Result<Done> Recorder::check(Seconds limit) {
-  if (broken_ || (!failed_ && worker_.stall().length < limit)) return Done{};
+  const bool stalled =
+      unfinished_ > 0 && std::min(worker_.stall().length, read_clock().running - busy_since_) >= limit;
+  if (broken_ || (!failed_ && !stalled)) return Done{};
   broken_ = true;
   Error error = failed_ ? failure_.as(Category::kIoError) : stuck(worker_, limit);
   error.detail = "the records cannot be written: " + error.detail;
@@ -73,6 +81,7 @@ Result<Done> Recorder::flush(Seconds limit) {
 }
 
 int Recorder::write_verdict(Verdict verdict) {
+  next_look_at_ = kNever;
   const auto flushed = [&] {
     const Result<Done> written = flush(std::min(timeout_, kLongestWaitForVerdict));
     if (!written) verdict.add_late_failure(written.error());
@@ -84,7 +93,7 @@ int Recorder::write_verdict(Verdict verdict) {
   if (!broken_) {
     write(rendered.record);
     // A network file system may report a failed write only when the file is closed.
-    submit([this] { return file_.close(); });
+    submit([this] { return file_.descriptor().close(); });
     if (!flushed()) rendered = reporter_.render(verdict, std::chrono::system_clock::now());
   }
   if (broken_ && !path_.empty()) {

@@ -4,14 +4,14 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from . import campaigns, guidance, proofs
+from . import campaigns, cohorts, guidance, proofs, witnesses
 from .setting import Setting
 from .table import HEADING
 
 BENCHMARKS = {each.__name__: each for each in (
     proofs.generation, proofs.scale, proofs.startup, proofs.check, proofs.guard, proofs.audit, proofs.earlier,
-    proofs.idle, proofs.jitter, campaigns.trivial, campaigns.sleeping, campaigns.durable, campaigns.renewal,
-    campaigns.large, campaigns.bulky, campaigns.overhead)}
+    proofs.idle, proofs.jitter, cohorts.cohort, witnesses.witness, campaigns.trivial, campaigns.sleeping,
+    campaigns.durable, campaigns.renewal, campaigns.large, campaigns.bulky, campaigns.overhead)}
 ON_TARGETS = {each.__name__: each
               for each in (guidance.guided, guidance.hybrid, guidance.workers, guidance.replay)}
 ALL = BENCHMARKS | ON_TARGETS

@@ -5,13 +5,12 @@ import shlex
 import time
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from statistics import median, quantiles
 
 from harness import BINARY, QUALIFICATION, Job, Lab
 from harness.paths import LAB_BIN
 
-from .setting import MOOSEFS, PROGRAMS, Setting, completed, mpiexec, running, wall_time
+from .setting import MOOSEFS, PROGRAMS, Setting, completed, cpu_seconds_so_far, mpiexec, running, wall_time
 from .table import Row
 
 PAUSE = 0.1
@@ -137,12 +136,6 @@ def earlier(setting: Setting) -> Iterator[Row]:
     yield Row("check, 4 hosts / earlier build", ours, "s", theirs)
 
 
-def _cpu_seconds(pid: int) -> float:
-    """Of all threads, and finer than the ticks in /proc/PID/stat."""
-    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
-    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
-
-
 def idle(setting: Setting) -> Iterator[Row]:
     """the CPU time of an idle rank, and how late a renewal starts"""
     with setting.lab(2) as lab:
@@ -151,10 +144,10 @@ def idle(setting: Setting) -> Iterator[Row]:
         with running(*watch, "--interval", period, "--jitter", 0, lab=lab) as job:
             job.wait_generation(0)
             pids = [job.rank(number).pid for number in range(4)]
-            began, before = time.monotonic(), list(map(_cpu_seconds, pids))
+            began, before = time.monotonic(), list(map(cpu_seconds_so_far, pids))
             time.sleep(period)
             job.wait_generation(1)
-            busiest = max(_cpu_seconds(pid) - used for pid, used in zip(pids, before))
+            busiest = max(cpu_seconds_so_far(pid) - used for pid, used in zip(pids, before))
             share = busiest / (time.monotonic() - began)
             job.stop()
         yield Row("busiest idle rank, share of a core", 100 * share, "%", at_most=0.5)

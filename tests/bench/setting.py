@@ -86,6 +86,12 @@ def cpu_seconds(*argv: object) -> float:
     return so_far() - before
 
 
+def cpu_seconds_so_far(pid: int) -> float:
+    """Of all threads, and finer than the ticks in /proc/PID/stat."""
+    threads = Path(f"/proc/{pid}/task").glob("*/schedstat")
+    return sum(int(thread.read_text().split()[0]) for thread in threads) / 1e9
+
+
 def wall_time(*argv: object, lab: Lab | None = None) -> float:
     began = time.monotonic()
     with running(*argv, lab=lab) as job:

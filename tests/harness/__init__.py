@@ -4,9 +4,9 @@ from .faults import Fault
 from .job import Job, eventually
 from .lab import Lab
 from .paths import BINARY, BUILD, MPIEXEC, ROOT
-from .records import (AUDIT, CAMPAIGN, GUARANTEES, GUIDANCE, METRICS, PROGRESS, QUALIFICATION, VERDICT,
-                      read_records, validate)
+from .records import (AUDIT, CAMPAIGN, GUARANTEES, GUIDANCE, METRICS, PROGRESS, QUALIFICATION, RECAP, VERDICT,
+                      WITNESS, read_records, validate)
 
 __all__ = ["AUDIT", "BINARY", "BUILD", "CAMPAIGN", "Fault", "GUARANTEES", "GUIDANCE", "Job", "Lab", "METRICS",
-           "MPIEXEC", "PROGRESS", "QUALIFICATION", "ROOT", "VERDICT", "eventually", "read_records",
-           "validate"]
+           "MPIEXEC", "PROGRESS", "QUALIFICATION", "RECAP", "ROOT", "VERDICT", "WITNESS", "eventually",
+           "read_records", "validate"]

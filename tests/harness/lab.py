@@ -49,9 +49,9 @@ class Lab:
         assert status == 0 or not check, f"{name} {words} exited {status}:\n{text}"
         return text
 
-    def up(self, service):
+    def up(self, service, *arguments):
         """Starts a service, or those of its servers that have died, and mounts what is not mounted."""
-        self._script(f"{service}-up.sh")
+        self._script(f"{service}-up.sh", *arguments)
         self._started.add(service)
 
     def serving(self, mount):

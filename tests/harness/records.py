@@ -15,7 +15,9 @@ GUIDANCE = "symcc-guidance-v1"
 METRICS = "symcc-cluster-lock-renewal-metrics-v2"
 PROGRESS = "symcc-progress-v1"
 QUALIFICATION = "symcc-qualification-v1"
+RECAP = "symcc-recap-v1"
 VERDICT = "symcc-verdict-v1"
+WITNESS = "symcc-witness-v1"
 
 
 @functools.lru_cache(maxsize=None)

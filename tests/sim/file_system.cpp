@@ -105,6 +105,7 @@ Io<std::string> Client::close(const ScratchFile& file) {
 }
 
 void Client::close_all() {
+  if (witnesses) witnesses->client.withdraw();
   while (!open_.empty() && stuck_in_.empty()) std::ignore = close(ScratchFile(open_.begin()->first));
 }
 

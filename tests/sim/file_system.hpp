@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/file_server.hpp"
+#include "sim/witness_mount.hpp"
 
 namespace mpid::sim {
 
@@ -17,6 +18,9 @@ class Client final : public Disk {
 
   ProbeReport probe() override;
   Io<std::string> perform(const ScratchFile& file, const Op& op) override;
+  WitnessReport look(const LookForWitnesses& request) override { return witnesses->client.look(request); }
+
+  std::unique_ptr<ModelWitnessClient> witnesses;  ///< Only in a world that has any.
 
  private:
   using InodePointer = std::shared_ptr<Server::Inode>;

@@ -1,10 +1,11 @@
-// simulate FIRST COUNT: runs the seeds from FIRST on, and prints the trace of the first that breaks a
-// promise. simulate SEED:        prints the trace of one seed. simulate NAME:        prints the trace of an
-// example in tests/traces, without its comments.
+// `simulate FIRST COUNT` runs the seeds from FIRST on, and prints the trace of the first that breaks a
+// promise. `simulate SEED` prints the trace of one seed. With `site` in front, both simulate a site with
+// witnesses. `simulate NAME` prints the trace of an example in tests/traces, without its comments.
 #include <fmt/format.h>
 
 #include "sim/examples.hpp"
 #include "sim/trace.hpp"
+#include "sim/witness_site.hpp"
 
 namespace mpid::sim {
 namespace {
@@ -53,15 +54,43 @@ int sweep(std::uint64_t first, std::uint64_t count) {
   return 0;
 }
 
+int replay_site(std::uint64_t seed) {
+  const SiteSimulation simulation = simulate(random_site(seed), seed, true);
+  fmt::print("{}", simulation.trace);
+  for (const std::string& promise : simulation.broken)
+    fmt::print("site {} breaks the promise: {}\n", seed, promise);
+  return simulation.broken.empty() ? 0 : 1;
+}
+
+int sweep_sites(std::uint64_t first, std::uint64_t count) {
+  std::map<std::string_view, std::uint64_t> endings;
+  for (std::uint64_t seed = first; seed < first + count; ++seed) {
+    const SiteSimulation simulation = simulate(random_site(seed), seed);
+    if (!simulation.broken.empty()) return replay_site(seed), 1;
+    for (const JobHistory& job : simulation.jobs) {
+      const Verdict& verdict = job.verdicts.at(0);
+      ++endings[!verdict.errors.empty()         ? ending_of(job)
+                : verdict.cluster_lock_verified ? "verified"
+                                                : "unverified"];
+    }
+  }
+  for (const auto& [ending, jobs] : endings) fmt::print("{:8}  {}\n", jobs, ending);
+  fmt::print("{} sites kept every promise\n", count);
+  return 0;
+}
+
 }  // namespace
 }  // namespace mpid::sim
 
 int main(int argc, char** argv) {
   using namespace mpid::sim;
   const std::vector<std::string> words(argv + 1, argv + argc);
+  if (words.size() == 2 && words[0] == "site") return replay_site(std::stoull(words[1]));
+  if (words.size() == 3 && words[0] == "site")
+    return sweep_sites(std::stoull(words[1]), std::stoull(words[2]));
   if (words.size() == 1 && examples().contains(words[0])) return print(simulate_example(words[0]));
   if (words.size() == 1) return replay(std::stoull(words[0]));
   if (words.size() == 2) return sweep(std::stoull(words[0]), std::stoull(words[1]));
-  fmt::print(stderr, "usage: simulate SEED | simulate NAME | simulate FIRST COUNT\n");
+  fmt::print(stderr, "usage: simulate [site] SEED | simulate [site] FIRST COUNT | simulate NAME\n");
   return 64;
 }

@@ -5,6 +5,7 @@ sim_library = static_library(
   'coverage_target.cpp',
   'examples.cpp',
   'expectations.cpp',
+  'fiber.cpp',
   'file_content.cpp',
   'file_names.cpp',
   'file_server.cpp',
@@ -21,6 +22,9 @@ sim_library = static_library(
   'scenario.cpp',
   'store.cpp',
   'trace.cpp',
+  'witness_invariants.cpp',
+  'witness_mount.cpp',
+  'witness_site.cpp',
   'world.cpp',
   include_directories: '..',
   dependencies: layer['guard'],
@@ -29,4 +33,6 @@ sim = declare_dependency(link_with: sim_library, include_directories: '..', depe
 
 # A sanitizer makes each seed some thirty times slower.
 seeds = get_option('b_sanitize') == 'none' ? '10000' : '500'
-test('seeds', executable('simulate', 'main.cpp', dependencies: sim), args: ['0', seeds], suite: 'sim', timeout: 300)
+simulate = executable('simulate', 'main.cpp', dependencies: sim)
+test('seeds', simulate, args: ['0', seeds], suite: 'sim', timeout: 300)
+test('sites', simulate, args: ['site', '0', seeds], suite: 'sim', timeout: 300)

@@ -95,13 +95,19 @@ Stall Thread::stall(Instant now) const {
 
 void Thread::begin_job() {
   process_.after(delay_(), [this] {
-    Process::Event answer = jobs_.front().first(stuck_in_);
-    if (!stuck_in_.empty()) return;
-    process_.after(answer_delay_(), [this, answer = std::move(answer)] {
-      jobs_.pop_front();
-      if (!jobs_.empty()) begin_job();
-      answer();
-    });
+    if (process_.world.witness_mount == nullptr) return run_job();
+    if (!fiber_) fiber_ = std::make_unique<Fiber>(process_);
+    fiber_->run([this] { run_job(); });
+  });
+}
+
+void Thread::run_job() {
+  Process::Event answer = jobs_.front().first(stuck_in_);
+  if (!stuck_in_.empty()) return;
+  process_.after(answer_delay_(), [this, answer = std::move(answer)] {
+    jobs_.pop_front();
+    if (!jobs_.empty()) begin_job();
+    answer();
   });
 }
 

@@ -7,6 +7,7 @@
 #include <deque>
 
 #include "base/core.hpp"
+#include "sim/fiber.hpp"
 #include "sim/world.hpp"
 
 namespace mpid::sim {
@@ -61,6 +62,7 @@ class Process {
 class Thread {
  public:
   /// A job has its effect at once, and returns how it is answered. It hangs for ever by setting `stuck_in`.
+  /// In a world with witnesses it runs in a Fiber, and may sleep.
   using Job = std::function<Process::Event(std::string& stuck_in)>;
 
   /// `delay` says how long a job waits before its effect, and `answer_delay` how long its answer takes.
@@ -73,12 +75,14 @@ class Thread {
 
  private:
   void begin_job();
+  void run_job();
 
   Process& process_;
   std::function<Seconds()> delay_;
   std::function<Seconds()> answer_delay_;
   std::deque<std::pair<Job, Instant>> jobs_;
   std::string stuck_in_;
+  std::unique_ptr<Fiber> fiber_;
 };
 
 }  // namespace mpid::sim

@@ -86,6 +86,9 @@ void RankProcess::perform(RankAction& action) {
                  [&](RunTasks& tasks) {
                    on_disk(tasks.disk, [tasks](Disk& disk) { return run_tasks(tasks, disk); });
                  },
+                 [&](LookForWitnesses& request) {
+                   on_disk(DiskId{}, [request](Disk& disk) { return disk.look(request); });
+                 },
                  [&](campaign::StoreRequest& request) { on_store(std::move(request)); },
                  [&](OpenRunner&) { runner_.emplace(job_, *this, rank_, answer); },
                  [&](campaign::Assign& assign) { runner_.value().submit(std::move(assign)); },
@@ -126,6 +129,9 @@ void RankProcess::on_disk(DiskId id, std::function<RankEvent(Disk&)> job) {
   auto& [client, thread] =
       disks_.try_emplace(id, Client(job_.server, rank_, host_, id.folder), Thread(*this, delay, no_delay))
           .first->second;
+  if (world.witness_mount != nullptr && !client.witnesses)
+    client.witnesses =
+        std::make_unique<ModelWitnessClient>(*this, fmt::format("job {}", scenario.seed), host_);
   thread.submit([this, &disk = client, job = std::move(job)](std::string& stuck_in) -> Event {
     RankEvent answer = job(disk);
     stuck_in = disk.stuck_in();

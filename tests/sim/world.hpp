@@ -80,6 +80,8 @@ struct CampaignFolder {
   [[nodiscard]] std::set<Digest> done() const;
 };
 
+struct WitnessMount;
+
 class World {
  public:
   World(std::uint64_t seed, bool with_trace) : dice(~seed), traced(with_trace) {}
@@ -107,6 +109,7 @@ class World {
   std::vector<std::string> broken;  ///< The promises that were not kept.
   Target target;
   CampaignFolder folder;
+  WitnessMount* witness_mount = nullptr;
 
  private:
   Seconds now_{};

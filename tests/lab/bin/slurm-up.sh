@@ -1,5 +1,5 @@
 #!/bin/bash
-# Slurm with slurmctld and munged on the hub and one slurmd per test host.
+# slurm-up.sh [NODE...]: slurmctld and munged on the hub, and slurmd on each NODE, by default each test host.
 # Needs root and: slurmctld slurmd slurm-client munge. Use it as: hub sbatch ..., hub srun ...
 set -euo pipefail
 # shellcheck source=lib.sh
@@ -7,13 +7,13 @@ set -euo pipefail
 enter_hub "$@"
 data=$LAB/data/slurm
 mkdir -p "$data"/{etc,state} /run/munge
-nodes=$(hosts | paste -sd,)
+# shellcheck disable=SC2046  # Names of hosts have no blanks.
+(($#)) || set -- $(hosts)
+nodes=$(IFS=,; echo "$*")
 
-if [[ ! -S /run/munge/munge.socket.2 ]]; then
-  (umask 077; head -c 128 /dev/urandom >"$data/munge.key")
-  munged --force --key-file="$data/munge.key" --seed-file="$data/munge.seed" \
-    --log-file="$LAB/log/munged" --pid-file=/run/munge/munged.pid
-fi
+[[ -f $data/munge.key ]] || (umask 077; head -c 128 /dev/urandom >"$data/munge.key")
+munged=(munged --force --key-file="$data/munge.key" --seed-file=/run/munge/seed --pid-file=/run/munge/munged.pid)
+[[ -S /run/munge/munge.socket.2 ]] || "${munged[@]}" --log-file="$LAB/log/munged"
 [[ -f $data/etc/slurm.conf ]] || cat >"$data/etc/slurm.conf" <<CONF
 ClusterName=lab
 SlurmctldHost=hub
@@ -31,7 +31,7 @@ SlurmdParameters=config_overrides
 ReturnToService=2
 KillWait=5
 StateSaveLocation=$data/state
-SlurmdSpoolDir=$data/spool-%n
+SlurmdSpoolDir=/run/spool-%n
 SlurmctldPidFile=/run/slurmctld.pid
 SlurmdPidFile=/run/slurmd-%n.pid
 SlurmctldLogFile=$LAB/log/slurmctld
@@ -43,10 +43,12 @@ CONF
 echo CgroupPlugin=cgroup/v1 >"$data/etc/cgroup.conf"
 mountpoint -q /etc/slurm || mount --bind "$data/etc" /etc/slurm
 [[ $(ss -Hltn 'sport = :6817') ]] || slurmctld
-for host in $(hosts); do
-  mkdir -p "$data/spool-$host"
+for host; do
+  on "$host" mkdir -p "/run/spool-$host" /run/munge
+  # Test hosts share the hub's /run, and guests have their own.
+  on "$host" test -S /run/munge/munge.socket.2 || on "$host" "${munged[@]}" --log-file="$LAB/log/munged-$host"
   on "$host" mountpoint -q /etc/slurm || on "$host" mount --bind "$data/etc" /etc/slurm
   [[ $(on "$host" ss -Hltn 'sport = :6818') ]] || on "$host" slurmd
 done
-all_ready() { (($(sinfo -hN -o %t | grep -cE '^(idle|alloc|mix)$') == $(hosts | wc -l))); }
-retry 30 all_ready
+all_ready() { (($(sinfo -hN -o %t | grep -cE '^(idle|alloc|mix)$') == $1)); }
+retry 60 all_ready $#

@@ -154,6 +154,7 @@ TEST_CASE("every setting refuses rubbish with its name, the value and the range"
       CHECK((setting.default_value.empty() || setting.reader.read(setting.default_value, scratch)));
       if (setting.reader.read("some text", scratch)) continue;
       for (const std::string value : {"nan", "-inf", "1e999", "-1", "0,5", "0x10", "5 parsecs"}) {
+        if (setting.flag == kTrustFlag && value == "0,5") continue;  // Two users.
         std::vector<std::pair<std::string_view, Request>> tries;
         const std::string variable(setting.variable);
         const std::string flag(setting.flag);

@@ -16,6 +16,7 @@ const Mount kStartMount{"nfs", "server:/export", "rw,vers=3,local_lock=none,addr
 
 struct AgreeableDisk final : Disk {
   ProbeReport probe() override { return {}; }
+  WitnessReport look(const LookForWitnesses& /*request*/) override { return {}; }
   Io<std::string> perform(const ScratchFile& file, const Op& op) override {
     if (op.call == Call::kReadMount)
       return reading ? Io<std::string>(wire::encode(*reading)) : reading.error();

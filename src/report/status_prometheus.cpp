@@ -1,34 +1,21 @@
 #include <fmt/core.h>
 
-#include <nlohmann/json.hpp>
-
-#include "report/job_state.hpp"
-#include "report/record_json.hpp"
+#include "report/json_parts.hpp"
 #include "report/status_view.hpp"
 
 namespace mpid {
 namespace {
 
-using StatusJson = nlohmann::ordered_json;
-
-StatusJson unless_empty(const std::string& text) { return text.empty() ? StatusJson() : StatusJson(text); }
-StatusJson unless_none(std::optional<Seconds> time) {
-  return time ? StatusJson(time->count()) : StatusJson();
-}
-
-std::string valid_utf8_dump(const StatusJson& json) {
-  return json.dump(-1, ' ', false, StatusJson::error_handler_t::replace);
-}
-
-/// Prometheus's text format.
+/// Prometheus's text format, in which the samples of one metric stand together.
 class Exposition {
  public:
-  explicit Exposition(const std::string& file) : common_(label("file", file)) {}
+  /// Sets the labels of all samples that follow.
+  void select(std::string labels) { common_ = std::move(labels); }
 
   /// Formats key="value". Prometheus has only three escapes, and rejects text that is not UTF-8.
   static std::string label(std::string_view key, std::string_view value) {
     std::string text = fmt::format("{}=\"", key);
-    const std::string valid = StatusJson::parse(valid_utf8_dump(value));
+    const std::string valid = OrderedJson::parse(json_line(value));
     for (const char letter : valid) {
       if (letter == '\\' || letter == '"' || letter == '\n') text += '\\';
       text += letter == '\n' ? 'n' : letter;
@@ -38,13 +25,16 @@ class Exposition {
 
   void declare(std::string_view metric, std::string_view help) {
     metric_ = fmt::format("symcc_mpid_{}", metric);
-    text_ += fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", metric_, help,
-                         metric.ends_with("_total") ? "counter" : "gauge");
+    if (texts_.contains(metric_)) return;
+    order_.push_back(metric_);
+    texts_[metric_] = fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", metric_, help,
+                                  metric.ends_with("_total") ? "counter" : "gauge");
   }
 
   template <typename Number>
   void sample(Number value, const std::string& labels = "") {
-    text_ += fmt::format("{}{{{}{}{}}} {}\n", metric_, common_, labels.empty() ? "" : ",", labels, value);
+    texts_.at(metric_) +=
+        fmt::format("{}{{{}{}{}}} {}\n", metric_, common_, labels.empty() ? "" : ",", labels, value);
   }
 
   template <typename Number>
@@ -53,18 +43,27 @@ class Exposition {
     sample(value, labels);
   }
 
-  [[nodiscard]] const std::string& text() const { return text_; }
+  [[nodiscard]] std::string text() const {
+    std::string all;
+    for (const std::string& metric : order_) all += texts_.at(metric);
+    return all;
+  }
 
  private:
   std::string common_;
   std::string metric_;
-  std::string text_;
+  std::vector<std::string> order_;
+  std::map<std::string, std::string> texts_;
 };
 
 void expose_proof(const StartSummary& start, Seconds now, Exposition& page) {
   page.add("verified", "Whether the job runs with a fresh proof across real hosts.",
            job_state(start, now) == JobState::kRunning ? 1 : 0);
-  page.add("hosts", "Hosts in the job.", start.hosts);
+  if (!start.witness.empty())
+    page.add("witness", "Names the witness of the last proof.", 1, Exposition::label("host", start.witness));
+  if (const auto lead = clock_lead(start, now))
+    page.add("clock_lead_seconds", "How far the job's last record lies in the future.", lead->count());
+  if (start.hosts > 0 || start.ending) page.add("hosts", "Hosts in the job.", start.hosts);
   page.add("last_record_timestamp_seconds", "When the job was last heard.", start.last_heard_at.count());
   if (start.last_proved_at) {
     page.add("last_proof_timestamp_seconds", "When a proof last passed.", start.last_proved_at->count());
@@ -83,6 +82,8 @@ void expose_proof(const StartSummary& start, Seconds now, Exposition& page) {
     page.declare("renewals_total", "Renewals of this start, by result.");
     page.sample(start.renewals->successes, Exposition::label("result", "passed"));
     page.sample(start.renewals->failures, Exposition::label("result", "failed"));
+    if (const auto& undecided = start.renewals->undecided)
+      page.sample(*undecided, Exposition::label("result", "undecided"));
   }
 }
 
@@ -112,54 +113,15 @@ void expose_guidance(const StartSummary& start, Exposition& page) {
   }
 }
 
-}  // namespace
-
-std::string status_json(const StartSummary& start, Seconds now) {
-  StatusJson json{{"schema", "symcc-status-v1"},
-                  {"state", name(job_state(start, now))},
-                  {"start_id", start.id},
-                  {"epoch", start.epoch},
-                  {"directory", unless_empty(start.directory)},
-                  {"batch_job_id", unless_empty(start.batch_job_id)},
-                  {"hosts", start.hosts},
-                  {"cluster_lock_verified", start.verified},
-                  {"synthetic_topology", start.synthetic},
-                  {"data_coherent", start.data_coherent ? StatusJson(*start.data_coherent) : StatusJson()},
-                  {"generation", start.generation ? StatusJson(*start.generation) : StatusJson()},
-                  {"last_heard_at", start.last_heard_at.count()},
-                  {"last_proved_at", unless_none(start.last_proved_at)},
-                  {"next_proof_at", unless_none(next_proof_at(start))},
-                  {"proof_seconds", start.proof_seconds},
-                  {"exit_code", start.ending ? StatusJson(start.ending->exit_code) : StatusJson()},
-                  {"stop_reason", start.ending ? StatusJson(start.ending->stop_reason) : StatusJson()},
-                  {"work", nullptr},
-                  {"error", nullptr}};
-  if (start.work) {
-    for (const auto& [field, count] : kWorkFields) json["work"][field] = *start.work.*count;
-  }
-  if (const auto& coverage = start.coverage) {
-    json["coverage"] = {{"edges", coverage->edges},
-                        {"features", coverage->features},
-                        {"last_find_at", unless_none(coverage->last_find_at)}};
-  }
-  if (start.afl_sync)
-    json["afl_sync"] = {{"imported", start.afl_sync->imported}, {"exported", start.afl_sync->exported}};
-  if (const auto& cause = start.cause) {
-    json["error"] = {{"category", cause->category},
-                     {"lock_kind", unless_empty(cause->lock_kind)},
-                     {"host", unless_empty(cause->host)},
-                     {"detail", cause->detail},
-                     {"hint", cause->hint}};
-  }
-  return valid_utf8_dump(json) + "\n";
-}
-
-std::string status_prometheus(const StartSummary& start, Seconds now, const std::string& file) {
-  Exposition page(file);
+void expose_job(const ListedJob& job, Seconds now, Exposition& page) {
+  const StartSummary& start = job.start.value();
+  const std::string file = Exposition::label("file", job.file);
+  const std::string of_start = file + "," + Exposition::label("start_id", start.id);
+  page.select(of_start);
   page.add("info", "Names the start that the other metrics describe.", 1,
-           fmt::format("{},{},{}", Exposition::label("start_id", start.id),
-                       Exposition::label("directory", start.directory),
+           fmt::format("{},{}", Exposition::label("directory", start.directory),
                        Exposition::label("batch_job_id", start.batch_job_id)));
+  page.select(job.shares_file ? of_start : file);
   page.declare("state", "1 for the state that the job is in.");
   for (auto index = 0; index <= static_cast<int>(last_of(JobState{})); ++index) {
     const auto state = static_cast<JobState>(index);
@@ -173,6 +135,25 @@ std::string status_prometheus(const StartSummary& start, Seconds now, const std:
     page.add("failure", "The root cause of the job's failure.", 1,
              Exposition::label("category", start.cause->category) + "," +
                  Exposition::label("host", start.cause->host));
+  }
+  for (const auto& [state, count] : job.others.by_state)
+    page.add("other_starts", "Starts in the file that have no metrics of their own.", count,
+             Exposition::label("state", name(state)));
+}
+
+}  // namespace
+
+std::string status_prometheus(const std::vector<ListedJob>& jobs, Seconds now) {
+  std::map<std::string, bool> readable;
+  for (const ListedJob& job : jobs)
+    readable.try_emplace(job.file, true).first->second &= job.start.has_value();
+  Exposition page;
+  for (const auto& [file, whole] : readable) {
+    page.select(Exposition::label("file", file));
+    page.add("readable", "Whether the file could be read, and shows a job.", whole ? 1 : 0);
+  }
+  for (const ListedJob& job : jobs) {
+    if (job.start) expose_job(job, now, page);
   }
   return page.text();
 }

@@ -1,0 +1,65 @@
+// How a job on one host tests its locks against those of witnesses. It tries only shared locks, so that a
+// refusal cannot come from another job.
+#pragma once
+
+#include <map>
+
+#include "proof/witness_disk.hpp"
+
+namespace mpid {
+
+/// Asks a disk's thread for WitnessClient::look.
+struct LookForWitnesses {
+  std::string host{};
+  std::string boot_id{};
+  std::vector<LockKind> kinds{};
+  std::vector<UserId> trusted{};
+};
+
+/// What one witness has shown.
+struct Testimony {
+  WitnessCard card{};
+  UserId user = 0;
+  std::string folder{};
+  std::vector<LockKind> granted_twice{};  ///< Empty if all its locks were refused, as they should be.
+};
+
+struct WitnessReport {
+  std::optional<Testimony> testimony{};
+  std::vector<std::string> obstacles{};  ///< Without one: why each witness has given none.
+  bool expected = false;                 ///< DIR or a parent has a folder of witnesses.
+  bool awaits_answer = false;
+  bool mount_changed = false;  ///< Since the last pass.
+};
+
+class WitnessClient {
+ public:
+  /// `disk` must outlive it.
+  explicit WitnessClient(WitnessDisk& disk) : disk_(disk) {}
+
+  /// Tries each witness that it does not wait for yet, and then looks for answers. It never sleeps.
+  WitnessReport look(const LookForWitnesses& request);
+  /// Takes its questions back, and releases the locks that they were about.
+  void withdraw();
+
+ private:
+  /// A witness whose locks were granted to this job, which keeps them.
+  struct Question {
+    Testimony if_answered;
+    std::string name{};  ///< Empty until it is asked.
+  };
+
+  std::optional<Testimony> find_refusal(const LookForWitnesses& request, const Surroundings& around,
+                                        WitnessReport& report);
+  std::optional<Testimony> find_answer(const LookForWitnesses& request, WitnessReport& report);
+  /// These fail with the obstacle, in words.
+  Result<Testimony, std::string> read_card(const WitnessPaths& witness, const LookForWitnesses& request);
+  Result<Testimony, std::string> try_locks(Testimony testimony, const LookForWitnesses& request);
+  Io<bool> is_answered(Question& question, const LookForWitnesses& request);
+  void drop(const Question& question);
+
+  WitnessDisk& disk_;
+  std::map<std::string, Question> questions_;  // By the witness's folder.
+};
+
+}  // namespace mpid

@@ -1,0 +1,51 @@
+#include "cli/record_source.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <utility>
+
+namespace mpid {
+
+Io<Done> RecordSource::read(bool to_the_end) {
+  if (const Io<Done> opened = open(); !opened) return opened;
+  std::string buffer(std::size_t{1} << 16U, '\0');
+  pollfd waiting{.fd = file_.get(), .events = POLLIN, .revents = 0};
+  while (to_the_end || poll(&waiting, 1, 0) > 0) {
+    const auto size =
+        system_call("read", path_, [&] { return ::read(file_.get(), buffer.data(), buffer.size()); });
+    if (!size) return size.error();
+    if (*size == 0) {
+      ended_ = to_the_end || !regular_;
+      if (ended_) stream_.finish();
+      break;
+    }
+    stream_.feed({buffer.data(), static_cast<std::size_t>(*size)});
+    offset_ += *size;
+  }
+  return Done{};
+}
+
+// A file is opened anew each time, which also makes a network file system show another host's writes.
+Io<Done> RecordSource::open() {
+  if (file_.get() >= 0 && !regular_) return Done{};
+  if (path_ == "-") {
+    file_ = Descriptor(STDIN_FILENO);
+    return Done{};
+  }
+  Io<Descriptor> file = open_file(path_, O_RDONLY);
+  if (!file) return file.error();
+  file_ = std::move(*file);
+  const Io<struct stat> facts = status(file_);
+  if (!facts) return facts.error();
+  regular_ = S_ISREG(facts->st_mode);
+  if (std::exchange(inode_, facts->st_ino) != facts->st_ino || facts->st_size < offset_) {
+    stream_.finish();
+    offset_ = 0;
+  }
+  if (!regular_) return Done{};
+  return system_action("lseek", path_, [&] { return lseek(file_.get(), offset_, SEEK_SET); });
+}
+
+}  // namespace mpid

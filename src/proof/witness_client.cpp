@@ -1,0 +1,148 @@
+#include "proof/witness_client.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/text.hpp"
+
+namespace mpid {
+namespace {
+
+/// Each keeps up to four descriptors open.
+constexpr std::size_t kMostQuestions = 32;
+constexpr std::size_t kMostObstacles = 8;
+
+bool trusts(const LookForWitnesses& request, UserId user) {
+  return std::ranges::count(request.trusted, user) > 0;
+}
+
+void add_obstacle(const std::string& obstacle, WitnessReport& report) {
+  const std::string line = one_line(obstacle);
+  if (report.obstacles.size() < kMostObstacles && std::ranges::count(report.obstacles, line) == 0)
+    report.obstacles.push_back(line);
+}
+
+std::string untrusted(UserId user) {
+  return fmt::format("a witness of user {0} is not trusted without --trust-witness {0}", user);
+}
+
+}  // namespace
+
+WitnessReport WitnessClient::look(const LookForWitnesses& request) {
+  WitnessReport report;
+  const Io<Surroundings> around = disk_.look_around();
+  if (!around) return add_obstacle(around.error().text(), report), report;
+  report.mount_changed = !around->on_held_mount;
+  // One refusal shows that this host's locks reach another, whatever may be wrong with a second witness.
+  report.testimony = find_refusal(request, *around, report);
+  if (report.testimony) disk_.hold_mount();
+  if (!report.testimony) report.testimony = find_answer(request, report);
+  if (report.testimony) withdraw();
+  report.awaits_answer = !questions_.empty();
+  return report;
+}
+
+void WitnessClient::withdraw() {
+  for (const auto& [folder, question] : std::exchange(questions_, {})) drop(question);
+}
+
+void WitnessClient::drop(const Question& question) {
+  const WitnessPaths witness{question.if_answered.folder};
+  if (!question.name.empty()) std::ignore = disk_.remove(witness.questions() + '/' + question.name);
+  close_files(disk_, witness);
+}
+
+std::optional<Testimony> WitnessClient::find_refusal(const LookForWitnesses& request,
+                                                     const Surroundings& around, WitnessReport& report) {
+  const WitnessCard own{request.host, request.boot_id, around.mount.device};
+  for (const std::string& folder : around.folders) {
+    const Io<std::vector<WitnessPaths>> witnesses = list_witnesses(disk_, folder);
+    report.expected = report.expected || witnesses;
+    if (!witnesses) {
+      if (witnesses.error().number != ENOENT) add_obstacle(witnesses.error().text(), report);
+      continue;
+    }
+    if (witnesses->empty()) add_obstacle("no witness runs in " + folder, report);
+    for (const WitnessPaths& witness : *witnesses) {
+      if (questions_.contains(witness.folder)) continue;
+      Result<Testimony, std::string> tried = read_card(witness, request);
+      if (tried && tried->card.same_machine(own))
+        tried = fmt::format("the witness on {} runs on this very machine", tried->card.host);
+      if (tried) tried = try_locks(*tried, request);
+      if (tried && !tried->granted_twice.empty() && questions_.size() < kMostQuestions) {
+        questions_.emplace(witness.folder, Question{*tried});
+        continue;
+      }
+      close_files(disk_, witness);
+      if (!tried) add_obstacle(tried.error(), report);
+      if (tried && tried->granted_twice.empty()) return *tried;
+    }
+  }
+  return std::nullopt;
+}
+
+Result<Testimony, std::string> WitnessClient::read_card(const WitnessPaths& witness,
+                                                        const LookForWitnesses& request) {
+  // A stranger's file is not even opened, since that could block.
+  Io<FileFacts> found = disk_.stat(witness.folder);
+  if (found && trusts(request, found->owner)) found = disk_.open(witness.card());
+  if (found && !trusts(request, found->owner)) return untrusted(found->owner);
+  const Io<std::string> text = found ? disk_.read(witness.card()) : found.error();
+  if (!text) return text.error().text();
+  const std::optional<WitnessCard> card = WitnessCard::parse(*text);
+  if (!card) return fmt::format("{} is damaged, or of a later release", witness.card());
+  return Testimony{*card, found->owner, witness.folder};
+}
+
+Result<Testimony, std::string> WitnessClient::try_locks(Testimony testimony,
+                                                        const LookForWitnesses& request) {
+  const WitnessPaths witness{testimony.folder};
+  const auto failed = [&](const IoError& error) {
+    return fmt::format("the witness on {} cannot be tried: {}", testimony.card.host, error.text());
+  };
+  for (const LockKind kind : request.kinds) {
+    const Io<FileFacts> opened = disk_.open(witness.lock(kind));
+    if (!opened) return failed(opened.error());
+    if (!trusts(request, opened->owner)) return untrusted(opened->owner);
+    const Io<Done> locked = disk_.lock(witness.lock(kind), kind, LockMode::kShared);
+    if (locked) testimony.granted_twice.push_back(kind);
+    if (!locked && !is_refusal(locked.error().number)) return failed(locked.error());
+    // A mount that refuses this one refuses everything.
+    Io<Done> control = disk_.lock(witness.card(), kind, LockMode::kShared);
+    if (control) control = disk_.lock(witness.card(), kind, LockMode::kUnlocked);
+    if (!control) return failed(control.error());
+  }
+  return testimony;
+}
+
+std::optional<Testimony> WitnessClient::find_answer(const LookForWitnesses& request, WitnessReport& report) {
+  for (auto entry = questions_.begin(); entry != questions_.end();) {
+    Question& question = entry->second;
+    const Io<bool> answered = is_answered(question, request);
+    if (answered && *answered) return question.if_answered;
+    add_obstacle(fmt::format("the witness on {} does not keep this host from its locks, and {}",
+                             question.if_answered.card.host,
+                             answered ? "has not answered" : "cannot be asked: " + answered.error().text()),
+                 report);
+    if (!answered) drop(question);
+    entry = answered ? std::next(entry) : questions_.erase(entry);
+  }
+  return std::nullopt;
+}
+
+// The name is new, and made after the grant. So a stale cache can delay its answer, but never make one up.
+Io<bool> WitnessClient::is_answered(Question& question, const LookForWitnesses& request) {
+  const WitnessPaths witness{question.if_answered.folder};
+  if (question.name.empty()) {
+    question.name = disk_.new_name();
+    const Io<Done> asked = write_file(disk_, witness.questions() + '/' + question.name, "");
+    return asked ? Io<bool>(false) : asked.error();
+  }
+  const Io<Listing> answers = disk_.list(witness.answers());
+  if (!answers) return answers.error();
+  return trusts(request, answers->owner) && std::ranges::count(answers->names, question.name) > 0;
+}
+
+}  // namespace mpid
