@@ -1,7 +1,7 @@
 // Passes on the signals that guard gets, unless the command has got them by itself.
 //
 // A signal does not say whether it was sent to one process, to a process group or to a whole job. So guard
-// has two witnesses: the command's keeper, which is in its group, and its warden, which is not.
+// hears from two processes: the command's keeper, which is in its group, and its warden, which is not.
 #pragma once
 
 #include <deque>
@@ -23,7 +23,7 @@ struct SignalCaught {
 class SignalRelay {
  public:
   void caught(SignalCaught signal, Instant now);
-  /// Guard's signals that the witnesses have had time to report, in order.
+  /// Guard's signals that those two have had time to report, in order.
   std::vector<SignalCaught> take_due(Instant now);
   [[nodiscard]] Instant next_tick() const { return own_.empty() ? kNever : own_.front().until; }
 
@@ -33,10 +33,10 @@ class SignalRelay {
     Instant until;
   };
 
-  std::deque<Held>::iterator find_witnessed(int number, Reach reach);
+  std::deque<Held>::iterator find_seen(int number, Reach reach);
 
   std::deque<Held> own_;
-  std::deque<Held> witnessed_;
+  std::deque<Held> seen_;
 };
 
 }  // namespace mpid::guard

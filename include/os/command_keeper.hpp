@@ -12,14 +12,14 @@
 namespace mpid {
 
 /// A signal that a helper process has got.
-struct Witnessed {
+struct SignalSeen {
   int number = 0;
   auto fields() { return std::tie(number); }
 };
 
 class CommandKeeper {
  public:
-  using Report = std::variant<ProcessExit, Witnessed>;
+  using Report = std::variant<ProcessExit, SignalSeen>;
 
   /// The keeper gets the command's `environment`, and the caller's streams and inheritable descriptors.
   static Io<CommandKeeper> start(const std::vector<std::string>& environment);

@@ -8,7 +8,7 @@ namespace mpid {
 
 class WardenLink {
  public:
-  using Report = std::variant<CommandGone, Witnessed>;
+  using Report = std::variant<CommandGone, SignalSeen>;
 
   WardenLink(std::string mark, guard::WardenSetup setup);
 

@@ -49,7 +49,7 @@ void keep_command(int socket) {
   for (pid_t command = child->pid;;) {
     std::array<pollfd, 2> watched{{{socket, POLLIN, 0}, {signals.get(), POLLIN, 0}}};
     ::poll(watched.data(), watched.size(), -1);
-    for (const int number : read_signals(signals)) report(Witnessed{number});
+    for (const int number : read_signals(signals)) report(SignalSeen{number});
     if (watched[0].revents != 0) {
       const auto signal = wire::decode<RelaySignal>(receive_frame(socket));
       if (!signal) socket = -1;  // Guard is gone.
@@ -90,7 +90,7 @@ std::vector<CommandKeeper::Report> CommandKeeper::take_reports() {
     const std::optional<Report> received = wire::decode<Report>(receive_frame(socket_.get()));
     if (!received) socket_ = {};
     Report report = received.value_or(ProcessExit{});
-    if (std::holds_alternative<Witnessed>(report) || !std::exchange(exited_, true))
+    if (std::holds_alternative<SignalSeen>(report) || !std::exchange(exited_, true))
       reports.push_back(std::move(report));
   }
   return reports;

@@ -81,7 +81,7 @@ class GuardLoop {
     const auto add_reports = [&](const auto& reports, guard::Reach reach) {
       for (const auto& report : reports) {
         std::visit(Overloaded{
-                       [&](Witnessed signal) {
+                       [&](SignalSeen signal) {
                          events.emplace_back(guard::SignalCaught{signal.number, reach});
                        },
                        [&](const ProcessExit& exit) { events.emplace_back(guard::CommandExited{exit}); },

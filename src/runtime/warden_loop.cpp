@@ -27,7 +27,7 @@ class WardenLoop {
       const Seconds length =
           std::clamp(core_.next_tick() - read_clock().running, Seconds::zero(), RunningClock::kLongestSleep);
       ::poll(watched.data(), watched.size(), 1 + static_cast<int>(length.count() * 1000));
-      for (const int number : read_signals(signals_)) report(Witnessed{number});
+      for (const int number : read_signals(signals_)) report(SignalSeen{number});
       while (frame_waiting(socket_)) read_order();
       handle(Tick{});
     }

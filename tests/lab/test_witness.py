@@ -22,13 +22,12 @@ def witness(start):
     return start_witness
 
 
-# On bindfs with forwarding the local probe fails. sshfs keeps a listing for 20 s, on both sides.
+# On bindfs with forwarding the local probe fails.
 @on_mounts(where=lambda mount: mount.name != "bindfs-fwd" and not mount.name.startswith("nfs4-"))
 def test_a_witness_gives_the_verdict_of_the_litmus(start, witness, lab, mount):
     folder = lab.mkdir(mount.path)
     witness(lab, lab.hosts[0], folder)
-    job = start(*on_host(lab.hosts[1], "check", folder, "--locks", ",".join(KINDS), *PATIENT,
-                         "--probe-timeout", 200), lab=lab)
+    job = start(*on_host(lab.hosts[1], "check", folder, "--locks", ",".join(KINDS), *PATIENT), lab=lab)
     errors = job.finish(0 if mount.locks == KINDS else 65)["errors"]
     assert [(each["category"], each["lock_kind"]) for each in errors] == [
         ("not_excluded", kind) for kind in KINDS if kind not in mount.locks]

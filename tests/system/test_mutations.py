@@ -10,6 +10,7 @@ from harness import ROOT
 
 SEEDS = ("tests/sim/simulate", "0", "10000")
 TRIALS = ("tests/unit/job-test", "a required guarantee fails*")
+SITES = ("tests/sim/simulate", "site", "0", "10000")
 GUIDED = ("tests/unit/job-test", "[guided]")
 
 
@@ -172,6 +173,18 @@ MUTATIONS = [
              "RealInstant{now_.running.time_since_epoch()} < lease_.expiry()", SEEDS),
     Mutation("silence is noticed late", "include/job/roles.hpp",
              "kShortestSilence{30}", "kShortestSilence{45}", SEEDS),
+    Mutation("a witness answers without locking anew", "src/proof/witness.cpp",
+             "asked ? lock_anew() : Done{}", "Done{}", SITES),
+    Mutation("a witness locks anew without an unlock", "src/proof/witness.cpp",
+             "{LockMode::kUnlocked, LockMode::kExclusive}", "{LockMode::kExclusive}", SITES),
+    Mutation("a job tries no free lock beside a witness's", "src/proof/witness_client.cpp",
+             "if (!control) return failed(control.error());", "", SITES),
+    Mutation("a container on the job's mount is a witness", "include/proof/witness_disk.hpp",
+             " || device == other.device", "", SITES),
+    Mutation("every user's witness is trusted", "src/proof/witness_client.cpp",
+             "request.trusted, user) > 0", "request.trusted, user) >= 0", SITES),
+    Mutation("a remount without a witness goes unnoticed", "src/proof/witness_proof.cpp",
+             "if (report_.mount_changed)", "if (false)", SITES),
     Mutation("guard does not wait for the proof", "src/guard/core.cpp",
              "if (!course_.lapse && !daemon_.proved()) return;", "", SEEDS),
     Mutation("guard overlooks a closing proof that has not finished", "src/guard/outcome.cpp",
