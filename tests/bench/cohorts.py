@@ -13,7 +13,6 @@ from harness import BINARY, QUALIFICATION, Job, Lab, eventually, read_records
 from .setting import MOOSEFS, Setting, mpiexec
 from .table import Row
 
-JITTER = 0.1
 BUCKET = 0.1
 PATIENT = ("--probe-timeout", 300, "--local-probe-timeout", 60)
 
@@ -47,15 +46,13 @@ def cohort(setting: Setting) -> Iterator[Row]:
     """renewals of 100 jobs that start together on one MooseFS, without and with jitter"""
     count = setting.size(100, 3)
     plan = ("--interval", setting.size(60, 0.2), "--generations", 3)
-    calculated = json.loads(subprocess.check_output(list(map(str, (
-        BINARY, "schedule", "--json", "--cohort", count, "--bucket", BUCKET, "--jitter", JITTER, *plan)))))["loads"]
+    schedule = (BINARY, "schedule", "--json", "--cohort", count, "--bucket", BUCKET, *plan)
     with setting.lab(2) as lab:
-        for load in calculated:
-            jitter = load["jitter_fraction"]
-            spans = _renewals(setting, lab, count, "--jitter", jitter, *plan)
+        for load in json.loads(subprocess.check_output(list(map(str, schedule))))["loads"]:
+            spans = _renewals(setting, lab, count, "--jitter", load["jitter_fraction"], *plan)
             starts = Counter(began // BUCKET for began, _ in spans)
             slow = quantiles((ended - began for began, ended in spans), n=100, method="inclusive")[-1]
-            yield Row(f"jitter {jitter}: most renewals at once / calculated", _most_at_once(spans), "", load["peak"])
-            yield Row(f"jitter {jitter}: most that start in {BUCKET} s / calculated", max(starts.values()), "",
-                      load["peak"])
-            yield Row(f"jitter {jitter}: their time, 99th percentile", 1e3 * slow, "ms")
+            what = f"jitter {load['jitter_fraction']}"
+            yield Row(f"{what}: most renewals at once / calculated", _most_at_once(spans), "", load["peak"])
+            yield Row(f"{what}: most starts in a bucket / calculated", max(starts.values()), "", load["peak"])
+            yield Row(f"{what}: their time, 99th percentile", 1e3 * slow, "ms")

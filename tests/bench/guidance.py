@@ -89,7 +89,7 @@ def _afl(target: Path, sync: Path) -> Job:
 
 
 def _all_kept(sync: Path) -> list[Path]:
-    """The folders of both partners, since afl-fuzz hardly imports within a trial. Our queue has our crashes."""
+    """Those of both partners, since afl-fuzz hardly imports within a trial. Our queue has our crashes."""
     return [*sync.glob("*/queue"), *sync.glob("*/crashes")]
 
 

@@ -84,12 +84,14 @@ def run_array(start, lab, public, folder, before):
     listed = subprocess.run([BINARY, "status", "--json", *public.glob(f"array-{array}-*.jsonl")],
                             capture_output=True)
     rows = json.loads(listed.stdout)["jobs"]
-    for row in rows:
-        row["host"] = next(each for each in read_records(row["file"]) if "members" in each)["members"][0]["host"]
-        row["ran"] = (public / f"ran-{row['status']['batch_job_id']}").exists()
     assert len(rows) == 24
-    return listed.returncode, {(row["host"], row["status"]["exit_code"], row["status"]["cluster_lock_verified"],
-                                (row["status"]["error"] or {}).get("category"), row["ran"]) for row in rows}
+
+    def outcome(row):
+        host = next(each for each in read_records(row["file"]) if "members" in each)["members"][0]["host"]
+        task = row["status"]
+        return (host, task["exit_code"], task["cluster_lock_verified"], (task["error"] or {}).get("category"),
+                (public / f"ran-{task['batch_job_id']}").exists())
+    return listed.returncode, set(map(outcome, rows))
 
 
 ARRAYS = [
@@ -101,8 +103,8 @@ ARRAYS = [
 
 
 @pytest.mark.parametrize("good, local, witness_user, task_user", ARRAYS)
-def test_exactly_the_tasks_on_a_node_with_local_locks_never_start(start, witness, new_lab, public, good, local,
-                                                                  witness_user, task_user):
+def test_exactly_the_tasks_on_a_node_with_local_locks_never_start(start, witness, new_lab, public, good,
+                                                                  local, witness_user, task_user):
     mount = MOUNTS[good]
     lab = new_lab(3).serving(mount)
     sound, faulty, login = lab.hosts

@@ -55,7 +55,8 @@ def await_running(path):
     """What `status` says once the file has all of a start-up's records."""
     def summary():
         result = status("--json", path)
-        return result.returncode == 0 and json.loads(result.stdout)["next_proof_at"] and json.loads(result.stdout)
+        shown = json.loads(result.stdout) if result.returncode == 0 else {}
+        return shown.get("next_proof_at") and shown
     return eventually(summary, f"{path} to show a running job")
 
 
@@ -82,7 +83,7 @@ def test_each_job_of_a_shared_file_writes_its_recap(watch, metrics):
     def running():
         result = status("--all", "--json", metrics)
         rows = [each["status"] for each in json.loads(result.stdout)["jobs"] if each["state"] == "running"]
-        return sorted(each["batch_job_id"] for each in rows if each["next_proof_at"]) == ["job0", "job1", "job2"]
+        return {each["batch_job_id"] for each in rows if each["next_proof_at"]} == {"job0", "job1", "job2"}
     eventually(running, "three jobs")
     truncate(metrics)
     eventually(running, "three recaps")
@@ -130,7 +131,7 @@ def test_several_files_give_a_row_for_each_job_and_the_worst_exit_code(site, tmp
     listed = json.loads(status("--json", *site, cwd=tmp_path).stdout)
     assert table.returncode == listed["exit_code"] == 1
     assert listed["jobs"][0]["status"]["error"]["category"] == "not_excluded"
-    assert [status(*site[:2], cwd=tmp_path).returncode, status("live", "live", cwd=tmp_path).returncode] == [64, 0]
+    assert [status("live", other, cwd=tmp_path).returncode for other in ("missing", "live")] == [64, 0]
     assert status("--follow", *site, cwd=tmp_path).returncode == 64
 
     one = status("metrics", cwd=tmp_path)
@@ -148,11 +149,11 @@ def test_the_alerts_fire_on_the_samples_of_real_jobs(site, tmp_path):
         return {"expr": f'count(ALERTS{{alertname="{name}",alertstate="firing"}})', "eval_time": "10m",
                 "exp_samples": [{"labels": "{}", "value": 1}]}
     everything = {"expr": "count(ALERTS)", "eval_time": "10m", "exp_samples": [{"labels": "{}", "value": 2}]}
-    (tmp_path / "test.yml").write_text(json.dumps({
-        "rule_files": [str(ROOT / "config/prometheus-alerts.yml")],
-        "tests": [{"interval": "1m",
-                   "input_series": [{"series": name, "values": f"{value}x10"} for name, value in samples.items()],
-                   "promql_expr_test": [count("LockProofFailed"), count("LockRecordsUnreadable"), everything]}]}))
+    test = {"interval": "1m",
+            "input_series": [{"series": name, "values": f"{value}x10"} for name, value in samples.items()],
+            "promql_expr_test": [count("LockProofFailed"), count("LockRecordsUnreadable"), everything]}
+    (tmp_path / "test.yml").write_text(
+        json.dumps({"rule_files": [str(ROOT / "config/prometheus-alerts.yml")], "tests": [test]}))
     subprocess.run(["promtool", "test", "rules", tmp_path / "test.yml"], check=True)
 
 
@@ -171,7 +172,8 @@ def test_systemd_accepts_a_unit_and_its_command_runs(start, shared, tmp_path, na
     assert verified.returncode == 0 and unit.name not in verified.stderr, verified.stderr
 
     command = next(line for line in text.splitlines() if line.startswith("ExecStart="))
-    command = command.replace("ExecStart=", f"exec {BUILD}/").replace("%f", str(shared)).replace("%i", "shared")
+    for old, new in {"ExecStart=": f"exec {BUILD}/", "%f": str(shared), "%i": "shared"}.items():
+        command = command.replace(old, new)
     job = start("sh", "-c", command, env={"LOGS_DIRECTORY": tmp_path}, metrics=tmp_path / "shared.jsonl")
     if name == "watch":
         job.failure(65, "single_host")

@@ -118,7 +118,8 @@ def test_a_link_to_another_folder_s_witness_is_not_followed(witness, alone, shar
 def test_a_mount_that_refuses_every_lock_gives_no_pass(witness, alone):
     witness()
     refusals = Fault("fail", calls="lock", path=f"*/{FOLDER}/*", errno=11)
-    assert "cannot be tried" in alone("check", *IMPATIENT, faults=[refusals]).failure(65, "single_host")["detail"]
+    cause = alone("check", *IMPATIENT, faults=[refusals]).failure(65, "single_host")
+    assert "cannot be tried" in cause["detail"]
 
 
 @as_root
