@@ -1,12 +1,24 @@
-# Alerts on what `symcc-mpid status --prometheus` prints. Add this file to rule_files in prometheus.yml.
+# Alerts on what `symcc-mpid status --all --prometheus` prints. Add this file to rule_files in prometheus.yml.
 groups:
   - name: symcc-mpid
     rules:
       - alert: LockProofFailed
-        expr: symcc_mpid_failure{category!~"single_host|interrupted"} == 1
+        expr: symcc_mpid_failure{category!~"single_host|interrupted|usage|target|in_use"} == 1
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.file }}: {{ $labels.category }} on {{ $labels.host }}. Distrust what was written since the last proof."
+      - alert: JobFailed
+        expr: >-
+          symcc_mpid_state{state="failed"} == 1
+          unless ignoring (state, category, host) symcc_mpid_failure{category!~"interrupted|usage|target|in_use"}
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.file }}: the job has failed, but not for its locks. `symcc-mpid status` tells why."
+      - alert: OtherStartFailed
+        expr: symcc_mpid_other_starts{state=~"failed|silent"} > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.file }} has another start that is {{ $labels.state }}. This lasts until the file is rotated."
       - alert: LockWatchSilent
         expr: symcc_mpid_state{state="silent"} == 1
         for: 2m

@@ -9,6 +9,10 @@
 #     folders=(/shared/scratch /shared/projects)
 #     flags=(--locks posix)                        # optional
 #     program=/opt/symcc-mpid/bin/symcc-mpid       # optional
+#
+# Run it by hand on a sound node first, and see that it logs nothing. A witness with local locks would drain
+# every node, and so would a kind of lock that the file system never shares. Root must be able to write to each
+# folder; where it is squashed, name one that everyone can write to, and add --trust-witness to the flags.
 export PATH=/usr/local/bin:/usr/bin:/bin
 folders=() flags=() program=symcc-mpid
 # shellcheck source=/dev/null

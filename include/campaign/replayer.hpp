@@ -21,6 +21,8 @@ class Replayer {
     Bits features{};
     TargetEnd child{};
     std::optional<Error> fault{};  ///< Why the coverage target cannot be used at all.
+    /// False for the first and the last input of a persistent child, whose edges differ whatever it reads.
+    bool comparable = true;
   };
 
   /// `settings` must outlive it.
@@ -53,6 +55,7 @@ class Replayer {
   std::string refusal_;
   std::uint32_t map_size_ = 0;
   std::size_t replays_ = 0;
+  std::size_t pauses_in_a_row_ = 0;
   std::string heard_;
   Instant deadline_ = kNever;
 

@@ -35,7 +35,7 @@ class Worker {
   void begin_replays(Instant now, RunActions& out);
   void replay_next(Instant now, RunActions& out);
   void replayed(Replayer::Outcome outcome, Instant now, RunActions& out);
-  void note_exit(const Bits& features);
+  void note_exit(const Replayer::Outcome& outcome);
   [[nodiscard]] Replay death(FindingKind kind, const Replayer::Outcome& outcome) const;
   [[nodiscard]] std::string_view subject() const;
   void give_back(std::optional<Error> fault, RunActions& out) const;
@@ -47,7 +47,8 @@ class Worker {
   /// Inputs that are replayed only to test the coverage target. Few programs die on an empty one, and it
   /// takes another path than most.
   std::deque<std::string> probes_{""};
-  std::optional<Bits> first_trace_;  ///< Of a replay that has exited.
+  bool has_exited_ = false;
+  std::optional<Bits> first_trace_;  ///< Of a comparable replay that has exited.
   bool coverage_varies_ = false;
 
   // The current assignment.

@@ -20,6 +20,7 @@ class RecordSource {
 
  private:
   Io<Done> open();
+  Io<Done> read_on(bool to_the_end);
 
   std::string path_;
   Descriptor file_;

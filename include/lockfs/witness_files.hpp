@@ -19,7 +19,7 @@ class WitnessFiles final : public WitnessDisk {
   /// Lets go of the mount that was found last, which could not be unmounted otherwise.
   void end_request() { nearest_ = {}; }
 
-  Io<Listing> list(const std::string& path) override;
+  Io<Listing> list(const std::string& path, std::size_t most) override;
   Io<FileFacts> stat(const std::string& path) override;
   Io<Done> make_folder(const std::string& path, Writers writers) override;
   Io<Done> rename(const std::string& from, const std::string& to) override;

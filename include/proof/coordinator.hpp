@@ -1,6 +1,6 @@
 // The root's part in the proof. A RenewalSchedule says when a generation is due, plan_experiments what it
 // consists of, and a PhaseBarrier when each phase is over. This class joins the three, and judges the
-// generation. On one host a WitnessProof takes the place of the experiments.
+// generation. On one host a WitnessProof takes the place of the litmus.
 //
 // The root is a Participant too, and sends its requests to itself as to any master.
 #pragma once

@@ -22,6 +22,8 @@ std::unique_ptr<Experiment> reversed_trial(GenerationContext& context, Claim cla
 std::unique_ptr<Experiment> other_kinds_litmus(GenerationContext& context);
 /// Does a lock come free when its holder is killed?
 std::unique_ptr<Experiment> killed_holder(GenerationContext& context);
+/// In a renewal on one host: does the mount still answer, and grant a free lock?
+std::unique_ptr<Experiment> own_mount(GenerationContext& context);
 /// For an audit: which hosts share the folder, or with a `kind`, which exclude each other?
 std::unique_ptr<Experiment> census(GenerationContext& context, std::optional<LockKind> kind);
 /// For an audit: the litmus among the hosts that the census has left.

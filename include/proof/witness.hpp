@@ -8,6 +8,7 @@
 
 #include <deque>
 #include <map>
+#include <set>
 
 #include "base/log_line.hpp"
 #include "proof/topology.hpp"
@@ -51,6 +52,7 @@ class Witness {
   UserId owner_ = 0;  // Of its files, as the mount shows it.
   std::string directory_;
   std::optional<std::string> mount_type_;  // At its start.
+  std::set<LockKind> ever_held_;
 
   WitnessPaths paths_;
   std::map<LockKind, std::string> held_;   // The identity of each file. Empty while it has no locks.

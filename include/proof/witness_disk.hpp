@@ -14,7 +14,7 @@
 namespace mpid {
 
 inline constexpr std::string_view kWitnessesFolder = ".symcc-witnesses";
-/// A folder's further names are not read.
+/// Of a folder that everyone may write to, no further names are read.
 inline constexpr std::size_t kMostWitnessNames = 1024;
 
 using UserId = std::uint32_t;
@@ -25,9 +25,11 @@ struct WitnessCard {
   std::string boot_id{};
   std::uint64_t device = 0;  ///< Of the mount.
 
-  /// One host, or two that share a mount of one kernel. A lock between them need never reach the server.
+  /// A lock between two such need never reach the server. A container may change its name or its boot id, and
+  /// a host may have two mounts, so two of the three are enough.
   [[nodiscard]] bool same_machine(const WitnessCard& other) const {
-    return boot_id == other.boot_id && (host == other.host || device == other.device);
+    return boot_id == other.boot_id ? host == other.host || device == other.device
+                                    : host == other.host && device == other.device;
   }
   [[nodiscard]] std::string text() const;
   static std::optional<WitnessCard> parse(const std::string& text);
@@ -76,7 +78,7 @@ class WitnessDisk {
   /// A name that nobody has used or can guess.
   virtual std::string new_name() = 0;
 
-  virtual Io<Listing> list(const std::string& path) = 0;
+  virtual Io<Listing> list(const std::string& path, std::size_t most) = 0;
   virtual Io<FileFacts> stat(const std::string& path) = 0;
   virtual Io<Done> make_folder(const std::string& path, Writers writers) = 0;
   virtual Io<Done> rename(const std::string& from, const std::string& to) = 0;

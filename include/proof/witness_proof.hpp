@@ -23,6 +23,8 @@ class WitnessProof {
   void limit_wait(Instant limit) { limit_ = limit; }
   /// Ends the generation, and adds what it has shown to `result`. None if no witness was ever set up.
   std::optional<WitnessResult> finish(Qualification& result, ProofActions& out);
+  /// For a renewal that has failed before it came to this.
+  [[nodiscard]] WitnessResult skipped(Generation generation) const;
   void abandon() { state_ = State::kIdle; }
 
   [[nodiscard]] bool under_way() const { return state_ != State::kIdle; }
@@ -32,6 +34,7 @@ class WitnessProof {
  private:
   enum class State : std::uint8_t { kIdle, kLooking, kOver };
 
+  [[nodiscard]] bool is_final(const Testimony& testimony) const;
   [[nodiscard]] bool worth_waiting() const;
   void judge(const Testimony& testimony, Qualification& result) const;
 
@@ -39,6 +42,7 @@ class WitnessProof {
   Instant limit_ = kNever;
   std::optional<Generation> looking_for_;  // The one whose look has not returned. It may be an earlier one.
   std::uint64_t undecided_renewals_ = 0;
+  std::string last_voucher_;  // The host of the witness that gave the last pass.
 
   State state_ = State::kIdle;
   Generation generation_ = 0;

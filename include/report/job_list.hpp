@@ -1,6 +1,8 @@
 // The jobs that files of records hold, as `status` lists them. `now` is in seconds since 1970.
 #pragma once
 
+#include <set>
+
 #include "report/job_state.hpp"
 #include "report/record_reader.hpp"
 
@@ -10,7 +12,7 @@ namespace mpid {
 struct OtherStarts {
   std::map<JobState, std::uint64_t> by_state{};
   std::uint64_t forgotten = 0;
-  std::string last_failure{};  ///< Its category.
+  std::set<std::string> causes{};  ///< The categories of their failures.
 
   void add(const StartSummary& start, Seconds now);
   /// "5 other starts: 4 stopped, 1 failed (lock_lost)". Empty if there are none.
@@ -28,11 +30,16 @@ struct ListedJob {
 
 /// The start that began last, with all others of the file.
 ListedJob last_job(const std::string& file, const RecordReader& records, Seconds now);
-/// Each job, with its earlier starts.
-std::vector<ListedJob> all_jobs(const std::string& file, const RecordReader& records, Seconds now);
 
-/// Also drops a start's older records in a rotated file, if another file has newer ones.
-void sort_worst_first(std::vector<ListedJob>& jobs, Seconds now);
+struct FileOfStarts {
+  std::string file{};
+  std::string problem{};  ///< Why it could not be read.
+  std::list<RecordReader::Start> starts{};
+  std::uint64_t forgotten = 0;
+};
+
+/// Each job once, the worst first.
+std::vector<ListedJob> list_jobs(const std::vector<FileOfStarts>& files, Seconds now);
 
 /// The name of its JobState, or "unreadable".
 std::string_view state_name(const ListedJob& job, Seconds now);

@@ -17,7 +17,9 @@ class RecordReader {
 
   struct Start {
     StartSummary summary;
-    std::uint64_t first_record = 0;  ///< Records are counted, which orders starts without their clocks.
+    /// Records are counted, which orders starts without their clocks. It is 0 if this one's start-up proof
+    /// is not among them.
+    std::uint64_t start_up_record = 0;
     std::uint64_t last_record = 0;
     bool awaits_metrics = false;  ///< Its last record was a qualification.
   };
@@ -46,11 +48,11 @@ class RecordReader {
  private:
   void take_record(const nlohmann::json& record);
   void take_metrics(const nlohmann::json& record);
-  Start& add_start(const std::string& id);
+  void add_start(const std::string& id);
 
   HostKey own_host_;
   std::list<Start> starts_;
-  std::map<std::string, Start*> by_id_;
+  std::map<std::string, std::list<Start>::iterator> by_id_;
   Start* last_heard_ = nullptr;
   std::uint64_t records_ = 0;
   std::uint64_t forgotten_ = 0;

@@ -59,10 +59,11 @@ struct StartSummary {
   std::string epoch{};
   std::string directory{};
   std::string batch_job_id{};
-  std::uint64_t hosts = 0;  ///< 0 if the records that tell are gone.
-  std::string first_host{};
+  std::uint64_t hosts = 0;   ///< 0 if the records that tell are gone.
+  std::string host_names{};  ///< As in "node[1-4]".
   std::string witness{};     ///< The host of the last one that it was proved against.
   bool on_own_host = false;  ///< It has a rank on the host that the reader was made with.
+  Seconds started_at{};
   Seconds last_heard_at{};
   std::optional<Seconds> last_proved_at{};
   std::optional<Seconds> last_generation_at{};  ///< Later than that if no witness has testified in it.

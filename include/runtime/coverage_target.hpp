@@ -40,6 +40,7 @@ class CoverageTarget {
   const CampaignSettings& settings_;
   Workspace workspace_;
   std::unique_ptr<Supervisor> supervisor_;
+  bool deferred_ = false;
   int map_id_ = -1;
   std::unique_ptr<char, Detach> map_;
   Descriptor standard_input_;  ///< The server's children share its position with us.

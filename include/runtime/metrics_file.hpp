@@ -2,6 +2,7 @@
 // its name, after a recap of what a reader would otherwise miss.
 #pragma once
 
+#include "os/blocking_worker.hpp"
 #include "os/file.hpp"
 #include "report/record_reader.hpp"
 
@@ -23,15 +24,29 @@ class MetricsFile {
   [[nodiscard]] Descriptor& descriptor() { return file_; }
 
  private:
-  /// Empty if the file cannot be read.
-  [[nodiscard]] std::string read_head() const;
+  struct Shape {
+    std::string identity{};
+    off_t size = 0;
+    std::string head{};  ///< It tells a file that other jobs have filled again from one that has only grown.
+  };
+  struct Look {
+    Shape shape{};
+    bool rotated = false;
+    Descriptor new_file{};
+  };
+
+  static Look look(const std::string& path, const Shape& expected);
+  Io<Done> write(std::string_view text);
 
   std::string path_;
   Descriptor file_;
   bool regular_ = false;
-  off_t size_ = 0;    // At least.
-  std::string head_;  // It tells a file that other jobs have filled again from one that has only grown.
+  Shape shape_;  // As expected when the last look began.
+  off_t written_since_ = 0;
   RecordReader written_;
+  // A look asks the server, and a write may not. So one that hangs must not hold the records up.
+  std::future<Look> look_;
+  BlockingWorker looker_;
 };
 
 }  // namespace mpid

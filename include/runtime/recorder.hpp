@@ -29,7 +29,6 @@ class Recorder {
  private:
   Result<Done> check(Seconds limit);
   void submit(std::function<Io<Done>()> call);
-  void attempt(const std::function<Io<Done>()>& call);
   void write(const std::string& line);
   void show(Rendered rendered);
 
@@ -39,8 +38,6 @@ class Recorder {
   Log& log_;
   bool broken_ = false;
   Instant next_look_at_{};
-  Instant busy_since_{};  // With calls other than a look for rotation, which may take any time.
-  std::atomic<std::size_t> unfinished_ = 0;
   MetricsFile file_{path_};  // The worker's alone.
   IoError failure_;          // The worker sets it once, and then `failed_`.
   std::atomic<bool> failed_ = false;

@@ -86,7 +86,11 @@ std::optional<ChildEnd> read_child_end(std::string_view bytes) {
   return ChildEnd{{ProcessExit::Kind::kExited, static_cast<int>(*status >> 8U & 0xffU)}};
 }
 
-std::vector<std::string> server_environment(std::vector<std::string> inherited, int map_id) {
+bool defers_start(std::string_view program) {
+  return program.find("##SIG_AFL_DEFER_FORKSRV##") != std::string_view::npos;
+}
+
+std::vector<std::string> server_environment(std::vector<std::string> inherited, int map_id, bool deferred) {
   std::erase_if(inherited, [](std::string_view variable) {
     return variable.starts_with("__AFL_") || variable.starts_with("AFL_MAP_SIZE=") ||
            variable.starts_with("AFL_OLD_FORKSERVER=") || variable.starts_with("AFL_DUMP_MAP_SIZE=");
@@ -98,6 +102,7 @@ std::vector<std::string> server_environment(std::vector<std::string> inherited, 
   add_default_option(inherited, "ASAN_OPTIONS", "allocator_may_return_null", 1);
   // With this the server reports a child that stops. Newer builds for persistent mode stop in any case.
   inherited.emplace_back("__AFL_PERSISTENT=1");
+  if (deferred) inherited.emplace_back("__AFL_DEFER_FORKSRV=1");
   inherited.push_back(fmt::format("__AFL_SHM_ID={}", map_id));
   inherited.push_back(fmt::format("AFL_MAP_SIZE={}", kLargestMap));
   return inherited;

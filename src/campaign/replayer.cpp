@@ -29,7 +29,7 @@ void Replayer::attempt(Instant now, RunActions& out) {
   if (state_ == State::kNoServer) {
     state_ = State::kGreeting;
     stopped_ = replied_ = false;
-    replays_ = 0;
+    replays_ = pauses_in_a_row_ = 0;
     deadline_ = now + settings_.run_timeout;
     out.emplace_back(StartServer{});
     return;
@@ -51,7 +51,7 @@ std::optional<Replayer::Outcome> Replayer::handle(RunEvent event, Instant now, R
     const TargetEnd child{std::move(traced->exit)};
     if (child.may_be_ended_from_outside()) return Outcome{};
     return Outcome{child.died() ? Replay::End::kDied : Replay::End::kExited, std::move(traced->features),
-                   child};
+                   child, std::nullopt, !persistent_ || pauses_in_a_row_ > 1};
   }
   if (const auto* said = std::get_if<ServerSaid>(&event)) {
     if (!stopped_) hear(said->bytes, now, out);
@@ -83,6 +83,7 @@ void Replayer::hear_of_child(RunActions& out) {
   // A batch system that suspends the job stops a child too, in the middle of its input.
   persistent_ = persistent_ || (end->paused && repeated_);
   if (end->paused && !persistent_) return stop(out);
+  pauses_in_a_row_ = end->paused ? pauses_in_a_row_ + 1 : 0;
   deadline_ = kNever;
   out.emplace_back(ReadTrace{map_size_, std::move(end->exit)});
 }

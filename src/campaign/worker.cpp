@@ -50,7 +50,7 @@ void Worker::begin(Now now, RunActions& out) {
   if (assign_.replay_only) return begin_replays(now.running, out);
   if (settings_.guided() && settings_.solver_map && !assign_.control)
     out.emplace_back(WriteSolverMap{assign_.empty_map ? Bits{} : solved_.all()});
-  if (settings_.guided() && !first_trace_ && !assign_.control) probes_ = {"", assign_.input.content};
+  if (settings_.guided() && !has_exited_ && !assign_.control) probes_ = {"", assign_.input.content};
   phase_ = Phase::kRunning;
   run_.emplace(settings_, std::exchange(assign_, {}));
   pass_to_run(Tick{}, now, out);
@@ -93,7 +93,7 @@ void Worker::replay_next(Instant now, RunActions& out) {
 
 void Worker::replayed(Replayer::Outcome outcome, Instant now, RunActions& out) {
   if (outcome.fault) return give_back(std::move(outcome.fault), out);
-  if (outcome.end == Replay::End::kExited) note_exit(outcome.features);
+  if (outcome.end == Replay::End::kExited) note_exit(outcome);
   if (phase_ == Phase::kReplayingProbe) {
     probes_.pop_front();
     return replay_next(now, out);
@@ -106,7 +106,7 @@ void Worker::replayed(Replayer::Outcome outcome, Instant now, RunActions& out) {
     report_.replays.push_back(death(died ? FindingKind::kCrash : FindingKind::kNotRepeated, *first));
   } else if (!died) {
     report_.replays.push_back({outcome.end, covered_.add(outcome.features)});
-  } else if (first_trace_) {
+  } else if (has_exited_) {
     first_death_ = std::move(outcome);
   } else {
     report_.replays.emplace_back();
@@ -114,9 +114,11 @@ void Worker::replayed(Replayer::Outcome outcome, Instant now, RunActions& out) {
   replay_next(now, out);
 }
 
-void Worker::note_exit(const Bits& features) {
-  if (!first_trace_) first_trace_ = features;
-  coverage_varies_ = coverage_varies_ || features != *first_trace_;
+void Worker::note_exit(const Replayer::Outcome& outcome) {
+  has_exited_ = true;
+  if (!outcome.comparable) return;
+  if (!first_trace_) first_trace_ = outcome.features;
+  coverage_varies_ = coverage_varies_ || outcome.features != *first_trace_;
 }
 
 // Two bugs that die silently of one signal can still be told apart, if each lies behind an edge of its own.

@@ -8,8 +8,14 @@
 
 namespace mpid {
 
+// A job may have written its last records to a file that has been renamed since.
 Io<Done> RecordSource::read(bool to_the_end) {
-  if (const Io<Done> opened = open(); !opened) return opened;
+  if (regular_) std::ignore = read_on(false);
+  const Io<Done> opened = open();
+  return opened ? read_on(to_the_end) : opened;
+}
+
+Io<Done> RecordSource::read_on(bool to_the_end) {
   std::string buffer(std::size_t{1} << 16U, '\0');
   pollfd waiting{.fd = file_.get(), .events = POLLIN, .revents = 0};
   while (to_the_end || poll(&waiting, 1, 0) > 0) {
@@ -35,10 +41,11 @@ Io<Done> RecordSource::open() {
     return Done{};
   }
   Io<Descriptor> file = open_file(path_, O_RDONLY);
-  if (!file) return file.error();
-  file_ = std::move(*file);
-  const Io<struct stat> facts = status(file_);
+  const Io<struct stat> facts = file ? status(*file) : file.error();
   if (!facts) return facts.error();
+  // Until its job writes to a new file, it may be writing to the old one.
+  if (regular_ && facts->st_ino != inode_ && facts->st_size == 0) return Done{};
+  file_ = std::move(*file);
   regular_ = S_ISREG(facts->st_mode);
   if (std::exchange(inode_, facts->st_ino) != facts->st_ino || facts->st_size < offset_) {
     stream_.finish();

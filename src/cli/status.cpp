@@ -101,21 +101,20 @@ int follow(const Request& request, const std::string& file) {
 }
 
 int show_list(const Request& request) {
-  std::vector<ListedJob> jobs;
+  std::vector<FileOfStarts> files;
   std::set<std::string> seen;
   for (const std::string& path : request.status.files) {
     const std::string file = file_name(request, path);
     if (!seen.insert(file).second) continue;
     RecordSource source(path);
-    if (const Io<Done> read = source.read(true); !read) {
-      jobs.push_back({.file = file, .problem = read.error().text()});
-      continue;
-    }
-    report_damage(source.records(), path);
-    std::ranges::move(all_jobs(file, source.records(), since_1970()), std::back_inserter(jobs));
+    const Io<Done> read = source.read(true);
+    const RecordReader& records = source.records();
+    report_damage(records, path);
+    files.push_back(read ? FileOfStarts{file, "", records.starts(), records.forgotten()}
+                         : FileOfStarts{file, read.error().text()});
   }
   const Seconds now = since_1970();
-  sort_worst_first(jobs, now);
+  const std::vector<ListedJob> jobs = list_jobs(files, now);
   return print_output(request.status.prometheus ? status_prometheus(jobs, now)
                       : request.json            ? job_list_json(jobs, now)
                                                 : job_table(jobs, now, wants_colour(STDOUT_FILENO)),

@@ -84,13 +84,13 @@ Io<Surroundings> WitnessFiles::look_around() {
 
 std::string WitnessFiles::new_name() { return random_name(); }
 
-Io<Listing> WitnessFiles::list(const std::string& path) {
+Io<Listing> WitnessFiles::list(const std::string& path, std::size_t most) {
   const Io<Descriptor> folder = about(path, locate_without_links(path));
   const Io<FileFacts> facts = folder ? about(path, facts_of(status(*folder))) : folder.error();
   if (!facts) return facts.error();
   Listing listing{facts->owner};
   const auto add = [&](std::string_view name) { listing.names.emplace_back(name); };
-  const Io<Done> listed = about(path, visit_folder(*folder, add, kMostWitnessNames));
+  const Io<Done> listed = about(path, visit_folder(*folder, add, most));
   return listed ? Io<Listing>(std::move(listing)) : listed.error();
 }
 
@@ -102,8 +102,10 @@ Io<FileFacts> WitnessFiles::stat(const std::string& path) {
 Io<Done> WitnessFiles::make_folder(const std::string& path, Writers writers) {
   const Io<Done> made = in_parent(path, mpid::make_folder);
   const Io<Descriptor> folder = made ? open_without_links(path, O_RDONLY | O_DIRECTORY) : made.error();
-  if (!folder) return folder.error();
-  set_mode(*folder, writers == Writers::kEveryone ? 01777 : 0755);
+  const Io<struct stat> found = folder ? status(*folder) : folder.error();
+  if (!found) return found.error();
+  // Without the inherited bit, questions would count against the quota of another group.
+  set_mode(*folder, (found->st_mode & S_ISGID) | (writers == Writers::kEveryone ? 01777U : 0755U));
   return Done{};
 }
 

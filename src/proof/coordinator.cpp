@@ -137,11 +137,11 @@ void ProofCoordinator::advance(Now now, ProofActions& out) {
   if (current_->experiment && complete && request_next_phase(now, out)) return hurry_if_failed(now.running);
   if (!complete && current_->lane > 0) ++trial_lane_;
   collect_results(now, out);
-  const bool can_experiment = (roll_call_.errors().empty() || config_.audits()) && config_.ring.hosts > 1;
+  const bool can_experiment = roll_call_.errors().empty() || config_.audits();
   while (can_experiment && current_->next_experiment < current_->plan.size()) {
     if (begin_experiment(now, out)) return hurry_if_failed(now.running);
   }
-  if (config_.seeks_witnesses() && roll_call_.errors().empty()) {
+  if (config_.seeks_witnesses() && current_->context.result.errors.empty()) {
     witness_proof_.begin(current_->context.generation, roll_call_.masters().front(), now.running, out);
     return conclude_by_witness(now, out);
   }
@@ -268,6 +268,7 @@ void ProofCoordinator::conclude(Now now, ProofActions& out, std::optional<Witnes
     schedule_.emplace(config_.policy, config_.timeout, now.real);
   }
   announce(header, result.passed ? std::nullopt : std::optional(result.errors.front()), out);
+  if (by_witness_ && !witness) witness = witness_proof_.skipped(result.generation);
   if (witness && schedule_) witness->renewals = schedule_->metrics();
   if (witness) out.emplace_back(Record{std::move(*witness)});
   if (!config_.required.empty())

@@ -48,7 +48,7 @@ void Witness::stop() {
 
 // The order makes the answer true: first the question is seen, and only then are the locks taken.
 Io<Done> Witness::serve() {
-  const Io<Listing> questions = disk_.list(paths_.questions());
+  const Io<Listing> questions = disk_.list(paths_.questions(), kMostWitnessNames);
   if (!questions) return questions.error();
   const bool asked = !questions->names.empty();
   if (!asked && turns_ % kTurnsBetweenChecks != 0) return Done{};
@@ -136,9 +136,10 @@ Io<Done> Witness::make_files(std::vector<LogLine>& out) {
     step = disk_.lock(path, kind, LockMode::kExclusive);
     if (step) {
       held_[kind] = made->identity;
+      ever_held_.insert(kind);
       continue;
     }
-    if (!is_unsupported(step.error().number)) return step;
+    if (!is_unsupported(step.error().number) || ever_held_.contains(kind)) return step;
     if (!mount_type_)
       out.push_back({LogLevel::kWarn, fmt::format("no {} locks: {}", name(kind), step.error().text())});
     // A file that is not locked anew must not be there for a job to lock.
@@ -166,7 +167,7 @@ void Witness::remove(const WitnessPaths& witness) {
   std::ignore = disk_.remove(witness.announcement());
   close_files(disk_, witness);
   for (const std::string& folder : {witness.questions(), witness.answers(), witness.folder}) {
-    const Io<Listing> listing = disk_.list(folder);
+    const Io<Listing> listing = disk_.list(folder, SIZE_MAX);
     if (!listing || listing->owner != owner_) continue;
     for (const std::string& name : listing->names)
       std::ignore = disk_.remove(fmt::format("{}/{}", folder, name));

@@ -140,7 +140,7 @@ Io<bool> WitnessClient::is_answered(Question& question, const LookForWitnesses& 
     const Io<Done> asked = write_file(disk_, witness.questions() + '/' + question.name, "");
     return asked ? Io<bool>(false) : asked.error();
   }
-  const Io<Listing> answers = disk_.list(witness.answers());
+  const Io<Listing> answers = disk_.list(witness.answers(), SIZE_MAX);
   if (!answers) return answers.error();
   return trusts(request, answers->owner) && std::ranges::count(answers->names, question.name) > 0;
 }

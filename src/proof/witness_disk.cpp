@@ -37,7 +37,7 @@ std::string witnesses_in(const std::string& folder) {
 
 Io<std::vector<WitnessPaths>> list_witnesses(WitnessDisk& disk, const std::string& folder) {
   const std::string shared = witnesses_in(folder);
-  const Io<Listing> listing = disk.list(shared);
+  const Io<Listing> listing = disk.list(shared, kMostWitnessNames);
   if (!listing) return listing.error();
   std::vector<WitnessPaths> witnesses;
   for (const std::string& name : listing->names) {

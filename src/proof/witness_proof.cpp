@@ -15,6 +15,8 @@ constexpr Seconds kPauseBetweenLooks{0.25};
 /// would start without a witness too has less patience, since a leftover makes every such job wait.
 constexpr double kPatience = 1.0 / 3;
 constexpr double kPatienceIfOptional = 0.1;
+/// Enough for a few turns of a witness.
+constexpr Seconds kLeastPatience{2};
 
 }  // namespace
 
@@ -25,7 +27,8 @@ void WitnessProof::begin(Generation generation, const Member& root, Instant now,
   report_ = {};
   const bool optional = generation == 0 && !config_.require_cross_host;
   look_at_ = looking_for_ ? kNever : now;
-  last_look_at_ = now + config_.timeout * (optional ? kPatienceIfOptional : kPatience);
+  last_look_at_ =
+      now + std::max(kLeastPatience, config_.timeout * (optional ? kPatienceIfOptional : kPatience));
   deadline_ = now + config_.timeout;
   tick(now, out);
 }
@@ -46,9 +49,18 @@ void WitnessProof::looked(WitnessReport report, Instant now, ProofActions& out) 
   const bool in_time = std::exchange(looking_for_, {}) == generation_;
   if (state_ != State::kLooking) return;
   look_at_ = in_time ? now + kPauseBetweenLooks : now;
-  if (in_time) report_ = std::move(report);
-  if (in_time && (report_.testimony || !worth_waiting() || now >= last_look_at_)) state_ = State::kOver;
+  if (in_time) {
+    if (!report.testimony) report.testimony = report_.testimony;
+    report_ = std::move(report);
+    if (now >= last_look_at_ || (report_.testimony ? is_final(*report_.testimony) : !worth_waiting()))
+      state_ = State::kOver;
+  }
   tick(now, out);
+}
+
+// A witness that has never given this job a pass may have local locks itself, while the sound one restarts.
+bool WitnessProof::is_final(const Testimony& testimony) const {
+  return testimony.granted_twice.empty() || generation_ == 0 || testimony.card.host == last_voucher_;
 }
 
 bool WitnessProof::worth_waiting() const {
@@ -63,7 +75,8 @@ std::optional<WitnessResult> WitnessProof::finish(Qualification& result, ProofAc
   if (report_.testimony) {
     judge(*report_.testimony, result);
     shown.outcome = result.errors.empty() ? Outcome::kHolds : Outcome::kFails;
-  } else if (generation_ == 0 && !report_.expected && !looking_for_) {
+    if (result.errors.empty()) last_voucher_ = report_.testimony->card.host;
+  } else if (generation_ == 0 && !report_.expected && report_.obstacles.empty()) {
     return std::nullopt;
   } else {
     shown.obstacles = report_.obstacles;
@@ -79,6 +92,12 @@ std::optional<WitnessResult> WitnessProof::finish(Qualification& result, ProofAc
   }
   shown.undecided_renewals = undecided_renewals_;
   return shown;
+}
+
+WitnessResult WitnessProof::skipped(Generation generation) const {
+  return {.generation = generation,
+          .obstacles = {"this host has failed before any witness was tried"},
+          .undecided_renewals = undecided_renewals_};
 }
 
 void WitnessProof::judge(const Testimony& testimony, Qualification& result) const {

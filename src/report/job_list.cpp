@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "base/ending.hpp"
 #include "report/wording.hpp"
@@ -25,15 +24,55 @@ ListedJob listed_job(const std::string& file, const StartSummary* start) {
                                  start->unknown_schema)};
 }
 
-/// What the starts of one job have in common. One batch job may check each of its nodes on its own.
-std::tuple<std::string, std::string, std::string> job_key(const StartSummary& start) {
-  return {start.batch_job_id, start.directory, start.hosts == 1 ? start.first_host : ""};
+/// Rotation leaves a start in two files, of which the older would show it as silent.
+using NewestCopies = std::map<std::string, const StartSummary*>;
+
+NewestCopies newest_copies(const std::vector<FileOfStarts>& files) {
+  const auto age = [](const StartSummary& start) {
+    return std::pair(start.ending.has_value(), start.last_heard_at);
+  };
+  NewestCopies newest;
+  for (const FileOfStarts& file : files) {
+    for (const RecordReader::Start& start : file.starts) {
+      const StartSummary*& known = newest[start.summary.id];
+      if (known == nullptr || age(start.summary) > age(*known)) known = &start.summary;
+    }
+  }
+  return newest;
 }
 
-bool is_over(const StartSummary& start, Seconds now) {
+/// A failure may leave the list only for a restart of the same service. The tasks of an array may share a
+/// batch job id, and one that passes must not hide one that has failed.
+bool can_be_replaced(const StartSummary& start, Seconds now) {
   const JobState state = job_state(start, now);
-  return state != JobState::kRunning && state != JobState::kUnverified;
+  return state == JobState::kStopped ||
+         (start.batch_job_id.empty() && (state == JobState::kFailed || state == JobState::kSilent));
 }
+
+/// Which starts have been followed by another of their job: one with the same batch job id, DIR and hosts,
+/// whose start-up proof comes after their last record in a file.
+class Restarts {
+ public:
+  void find_in(const FileOfStarts& file, const NewestCopies& newest, Seconds now) {
+    std::map<std::tuple<std::string, std::string, std::string>, const RecordReader::Start*> last_of_job;
+    for (auto start = file.starts.rbegin(); start != file.starts.rend(); ++start) {
+      const StartSummary& own = start->summary;
+      const RecordReader::Start& last =
+          *last_of_job.try_emplace({own.batch_job_id, own.directory, own.host_names}, &*start).first->second;
+      if (last.start_up_record > start->last_record && can_be_replaced(*newest.at(own.id), now) &&
+          latest(last.summary.id) != own.id)
+        successors_.emplace(own.id, last.summary.id);
+    }
+  }
+
+  [[nodiscard]] std::string latest(std::string id) const {
+    while (successors_.contains(id)) id = successors_.at(id);
+    return id;
+  }
+
+ private:
+  std::map<std::string, std::string> successors_;
+};
 
 /// The lower, the worse.
 int standing(const ListedJob& job, Seconds now) {
@@ -52,7 +91,7 @@ int standing(const ListedJob& job, Seconds now) {
 
 void OtherStarts::add(const StartSummary& start, Seconds now) {
   ++by_state[job_state(start, now)];
-  if (start.cause && last_failure.empty()) last_failure = start.cause->category;
+  if (start.cause) causes.insert(start.cause->category);
 }
 
 std::string OtherStarts::text(std::string_view noun) const {
@@ -60,8 +99,9 @@ std::string OtherStarts::text(std::string_view noun) const {
   std::vector<std::string> parts;
   for (const auto& [state, count] : by_state) {
     all += count;
-    const bool has_cause = state == JobState::kFailed && !last_failure.empty();
-    parts.push_back(fmt::format("{} {}{}", count, name(state), has_cause ? " (" + last_failure + ")" : ""));
+    const bool has_cause = state == JobState::kFailed && !causes.empty();
+    parts.push_back(fmt::format("{} {}{}", count, name(state),
+                                has_cause ? fmt::format(" ({})", fmt::join(causes, ", ")) : ""));
   }
   if (forgotten > 0) parts.push_back(fmt::format("{} too old to keep", forgotten));
   return all == 0 ? "" : fmt::format("{}: {}", counted(all, noun), fmt::join(parts, ", "));
@@ -70,51 +110,39 @@ std::string OtherStarts::text(std::string_view noun) const {
 ListedJob last_job(const std::string& file, const RecordReader& records, Seconds now) {
   ListedJob job = listed_job(file, records.last_start());
   job.others.forgotten = records.forgotten();
-  for (auto start = records.starts().rbegin(); start != records.starts().rend(); ++start) {
-    if (start != records.starts().rbegin()) job.others.add(start->summary, now);
+  for (const RecordReader::Start& start : records.starts()) {
+    if (&start.summary != records.last_start()) job.others.add(start.summary, now);
   }
   return job;
 }
 
-// A start is an earlier one of a job if it is over, and that job began after its last record.
-std::vector<ListedJob> all_jobs(const std::string& file, const RecordReader& records, Seconds now) {
-  if (records.starts().empty()) return {listed_job(file, nullptr)};
-  struct Latest {
-    std::size_t job;
-    std::uint64_t first_record;
-  };
-  std::map<decltype(job_key({})), Latest> latest;
-  std::vector<ListedJob> jobs;
-  for (auto start = records.starts().rbegin(); start != records.starts().rend(); ++start) {
-    const StartSummary& summary = start->summary;
-    const Latest& later =
-        latest.try_emplace(job_key(summary), Latest{jobs.size(), start->first_record}).first->second;
-    if (later.first_record > start->last_record && is_over(summary, now)) {
-      jobs.at(later.job).others.add(summary, now);
-    } else {
-      jobs.push_back(listed_job(file, &summary));
-    }
+std::vector<ListedJob> list_jobs(const std::vector<FileOfStarts>& files, Seconds now) {
+  const NewestCopies newest = newest_copies(files);
+  Restarts restarts;
+  for (const FileOfStarts& file : files) restarts.find_in(file, newest, now);
+  std::map<std::string, OtherStarts> earlier;
+  for (const auto& [id, start] : newest) {
+    if (const std::string latest = restarts.latest(id); latest != id) earlier[latest].add(*start, now);
   }
-  jobs.back().others.forgotten = records.forgotten();
-  for (ListedJob& job : jobs) job.shares_file = jobs.size() > 1;
-  std::ranges::reverse(jobs);
-  return jobs;
-}
 
-void sort_worst_first(std::vector<ListedJob>& jobs, Seconds now) {
-  std::map<std::string, Seconds> last_heard;
-  for (const ListedJob& job : jobs) {
-    if (job.start) last_heard[job.start->id] = std::max(last_heard[job.start->id], job.start->last_heard_at);
+  std::vector<ListedJob> jobs;
+  for (const FileOfStarts& file : files) {
+    if (file.starts.empty())
+      jobs.push_back(file.problem.empty() ? listed_job(file.file, nullptr)
+                                          : ListedJob{.file = file.file, .problem = file.problem});
+    const std::size_t first = jobs.size();
+    for (const RecordReader::Start& start : file.starts) {
+      const std::string& id = start.summary.id;
+      if (newest.at(id) != &start.summary || restarts.latest(id) != id) continue;
+      jobs.push_back(listed_job(file.file, &start.summary));
+      jobs.back().others = earlier[id];
+    }
+    if (jobs.size() > first) jobs[first].others.forgotten = file.forgotten;
+    for (std::size_t index = first; index < jobs.size(); ++index)
+      jobs[index].shares_file = jobs.size() > first + 1;
   }
-  std::vector<ListedJob> kept;
-  std::set<std::string> seen;
-  for (ListedJob& job : jobs) {
-    const bool newest = !job.start || (job.start->last_heard_at == last_heard.at(job.start->id) &&
-                                       seen.insert(job.start->id).second);
-    if (newest) kept.push_back(std::move(job));
-  }
-  jobs = std::move(kept);
   std::ranges::stable_sort(jobs, {}, [&](const ListedJob& job) { return standing(job, now); });
+  return jobs;
 }
 
 std::string_view state_name(const ListedJob& job, Seconds now) {

@@ -58,8 +58,17 @@ void RecordReader::take_record(const Json& record) {
   // A copy, so that a damaged record changes nothing.
   StartSummary next = known != by_id_.end() ? known->second->summary : StartSummary{.id = id};
   read_record(record, own_host_, next);
-  last_heard_ = known != by_id_.end() ? known->second : &add_start(id);
-  *last_heard_ = {std::move(next), last_heard_->first_record, ++records_, schema == kQualificationSchema};
+  if (known == by_id_.end()) add_start(id);
+  const auto start = by_id_.at(id);
+  *start = {std::move(next), start->start_up_record, ++records_, schema == kQualificationSchema};
+  if (record.contains("members")) start->start_up_record = records_;
+  last_heard_ = &*start;
+  if (schema != kRecapSchema || start->start_up_record > 0) return;
+  // The recaps of several jobs come in any order.
+  const auto began_later = [&](const Start& other) {
+    return other.summary.started_at > start->summary.started_at;
+  };
+  starts_.splice(std::ranges::find_if(starts_, began_later), starts_, start);
 }
 
 // Such a record has no start id. It follows its qualification, though another job's may come between them.
@@ -78,7 +87,7 @@ void RecordReader::take_metrics(const Json& record) {
   owner->awaits_metrics = false;
 }
 
-RecordReader::Start& RecordReader::add_start(const std::string& id) {
+void RecordReader::add_start(const std::string& id) {
   if (starts_.size() == kStartsKept) {
     auto oldest = std::ranges::find_if(starts_, [](const Start& each) {
       return each.summary.ending && each.summary.ending->exit_code == 0;
@@ -88,7 +97,7 @@ RecordReader::Start& RecordReader::add_start(const std::string& id) {
     starts_.erase(oldest);
     ++forgotten_;
   }
-  return *(by_id_[id] = &starts_.emplace_back(Start{.summary = {}, .first_record = records_ + 1}));
+  by_id_[id] = starts_.emplace(starts_.end());
 }
 
 }  // namespace mpid

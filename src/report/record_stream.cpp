@@ -65,9 +65,10 @@ const RecordReader& RecordStream::records() {
 void RecordStream::take_line(std::string_view line) {
   constexpr std::size_t kQueueLength = 512;
   if (line.find(R"("symcc-)") == std::string_view::npos) return;
+  constexpr std::size_t kLongestId = 64;
   constexpr std::string_view kStartId = R"("start_id":")";
   if (const std::size_t at = line.find(kStartId); at != std::string_view::npos) {
-    const std::string_view rest = line.substr(at + kStartId.size());
+    const std::string_view rest = line.substr(at + kStartId.size(), kLongestId);
     start_id_ = rest.substr(0, rest.find('"'));
   }
   if (const auto schema = routine_schema(line)) {

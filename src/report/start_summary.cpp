@@ -6,6 +6,7 @@
 
 #include "report/json_parts.hpp"
 #include "report/record_json.hpp"
+#include "report/wording.hpp"
 
 namespace mpid {
 namespace {
@@ -65,8 +66,11 @@ void read_qualification(const Json& record, const HostKey& own_host, StartSummar
     start.batch_job_id = nullable<std::string>(record, "batch_job_id").value_or("");
     std::set<HostKey> hosts;
     for (const Json& member : record.at("members")) hosts.emplace(member.at("host"), member.at("boot_id"));
+    std::set<std::string> names;
+    for (const auto& [name, boot_id] : hosts) names.insert(name);
     start.hosts = hosts.size();
-    if (!hosts.empty()) start.first_host = record.at("members").at(0).at("host");
+    start.host_names = host_ranges({names.begin(), names.end()});
+    start.started_at = seconds_in(record, "time");
     start.on_own_host = hosts.contains(own_host);
   }
   if (!record.at("passed").get<bool>()) {
@@ -114,7 +118,9 @@ void read_recap(const Json& record, StartSummary& start) {
   start.directory = record.at("directory");
   start.batch_job_id = nullable<std::string>(record, "batch_job_id").value_or("");
   start.hosts = record.at("hosts");
-  start.first_host = record.at("first_host");
+  start.host_names = record.at("host_names");
+  start.started_at = seconds_in(record, "started_at");
+  read_cause(record.at("errors"), start);
   start.witness = nullable<std::string>(record, "witness_host").value_or("");
   start.generation = nullable<Generation>(record, "generation");
   start.proof_failed = record.at("proof_failed");
@@ -159,6 +165,15 @@ std::string recap_json(const StartSummary& start) {
             {"undecided", or_null(renewals.undecided)},
             {"failures", renewals.failures}};
   };
+  OrderedJson errors = OrderedJson::array();
+  if (const auto& cause = start.cause) {
+    errors.push_back({{"category", cause->category},
+                      {"generation", cause->generation},
+                      {"host", text_or_null(cause->host)},
+                      {"lock_kind", text_or_null(cause->lock_kind)},
+                      {"detail", cause->detail},
+                      {"hint", cause->hint}});
+  }
   return json_line({{"schema", kRecapSchema},
                     {"time", start.last_heard_at.count()},
                     {"start_id", start.id},
@@ -166,7 +181,8 @@ std::string recap_json(const StartSummary& start) {
                     {"directory", start.directory},
                     {"batch_job_id", text_or_null(start.batch_job_id)},
                     {"hosts", start.hosts},
-                    {"first_host", start.first_host},
+                    {"host_names", start.host_names},
+                    {"started_at", start.started_at.count()},
                     {"witness_host", text_or_null(start.witness)},
                     {"generation", or_null(start.generation)},
                     {"proof_failed", start.proof_failed},
@@ -175,7 +191,8 @@ std::string recap_json(const StartSummary& start) {
                     {"synthetic_topology", start.synthetic},
                     {"data_coherent", or_null(start.data_coherent)},
                     {"proof_seconds", start.proof_seconds},
-                    {"renewals", or_null(start.renewals, renewals_json)}});
+                    {"renewals", or_null(start.renewals, renewals_json)},
+                    {"errors", errors}});
 }
 
 }  // namespace mpid

@@ -10,6 +10,7 @@
 namespace mpid {
 namespace {
 
+constexpr std::size_t kLongestHostsCell = 24;
 constexpr const char* kStaleDataWarning = "a lock's next holder read stale content";
 
 /// The reader's clock may be a little behind that of rank 0.
@@ -101,13 +102,15 @@ std::vector<Styled> job_row(const ListedJob& job, Seconds now) {
   if (!job.start) return {{state, Tone::kBad}, {job.file}, {"-"}, {"-"}, {"-"}, {"-"}, {job.problem}};
   const StartSummary& start = *job.start;
   const auto or_dash = [](const std::string& text) { return Styled{text.empty() ? "-" : text}; };
-  return {{state, state_line(start, now).tone},
-          {job.file},
-          or_dash(start.batch_job_id),
-          or_dash(start.hosts > 1 ? std::to_string(start.hosts) : start.first_host),
-          or_dash(start.directory),
-          or_dash(start.last_proved_at ? when(*start.last_proved_at, start, now) : ""),
-          {row_note(job, now)}};
+  return {
+      {state, state_line(start, now).tone},
+      {job.file},
+      or_dash(start.batch_job_id),
+      or_dash(start.hosts > 1 && start.host_names.size() > kLongestHostsCell ? counted(start.hosts, "host")
+                                                                             : start.host_names),
+      or_dash(start.directory),
+      or_dash(start.last_proved_at ? when(*start.last_proved_at, start, now) : ""),
+      {row_note(job, now)}};
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 
 #include <cmath>
 #include <cstring>
+#include <filesystem>
 #include <utility>
 
 #include "campaign/afl_protocol.hpp"
@@ -21,6 +22,19 @@ std::string read_some(const Descriptor& pipe) {
   std::array<char, 65536> buffer;
   const ssize_t count = ::read(pipe.get(), buffer.data(), buffer.size());
   return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
+}
+
+/// Mapped, so that the workers of a host share its pages. If it cannot be read, its start will say why.
+bool starts_its_server_late(const std::filesystem::path& program) {
+  const Io<Descriptor> file = open_file(program, O_RDONLY | O_NONBLOCK);
+  const Io<struct stat> found = file ? status(*file) : file.error();
+  if (!found) return false;
+  const auto size = static_cast<std::size_t>(found->st_size);
+  void* const bytes = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file->get(), 0);
+  if (bytes == MAP_FAILED) return false;
+  const bool late = campaign::afl::defers_start({static_cast<const char*>(bytes), size});
+  ::munmap(bytes, size);
+  return late;
 }
 
 }  // namespace
@@ -59,6 +73,9 @@ Io<Done> CoverageTarget::create_pipes() {
 }
 
 Io<Done> CoverageTarget::start(const std::vector<std::string>& environment) {
+  if (!map_ && settings_.coverage_target.find('/') != std::string::npos)
+    deferred_ = starts_its_server_late(std::filesystem::path(settings_.working_directory) /
+                                       settings_.coverage_target);
   Io<Done> step = map_ ? Done{} : create_map();
   if (step) step = create_pipes();
   if (step) step = workspace_.prepare_replay({});
@@ -66,7 +83,7 @@ Io<Done> CoverageTarget::start(const std::vector<std::string>& environment) {
   errors_so_far_ = {};
   supervisor_->launch(
       {.arguments = campaign::with_input(settings_.coverage_command(), workspace_.run_paths().input_file),
-       .environment = campaign::afl::server_environment(environment, map_id_),
+       .environment = campaign::afl::server_environment(environment, map_id_, deferred_),
        .directory = settings_.working_directory,
        .descriptors = {STDIN_FILENO, STDERR_FILENO, campaign::afl::kOrdersDescriptor,
                        campaign::afl::kAnswersDescriptor}},

@@ -135,7 +135,7 @@ class GuardLoop {
 
   void follow_rotation() {
     const Instant now = read_clock().running;
-    if (!keeps_records_ || now < next_look_at_ || records_.backlog() > 0) return;
+    if (!keeps_records_ || now < next_look_at_ || records_.backlog() > kMaxRecordBacklog) return;
     next_look_at_ = now + MetricsFile::kLookPeriod;
     records_.submit([this] {
       if (const Io<Done> done = metrics_.follow_rotation(); !done) warn_of_lost_records(done.error().text());

@@ -26,25 +26,19 @@ Recorder::Recorder(ReportContext context, std::string path, Seconds timeout, Log
 }
 
 void Recorder::submit(std::function<Io<Done>()> call) {
-  if (unfinished_++ == 0) busy_since_ = read_clock().running;
   worker_.submit([this, call = std::move(call)] {
-    attempt(call);
-    --unfinished_;
+    if (const Io<Done> done = failed_ ? Done{} : call(); !done) {
+      failure_ = done.error();
+      failed_ = true;
+    }
   });
-}
-
-void Recorder::attempt(const std::function<Io<Done>()>& call) {
-  if (const Io<Done> done = failed_ ? Done{} : call(); !done) {
-    failure_ = done.error();
-    failed_ = true;
-  }
 }
 
 void Recorder::follow_rotation() {
   const Instant now = read_clock().running;
-  if (path_.empty() || broken_ || now < next_look_at_ || worker_.backlog() > 0) return;
+  if (path_.empty() || broken_ || now < next_look_at_) return;
   next_look_at_ = now + MetricsFile::kLookPeriod;
-  worker_.submit([this] { attempt([this] { return file_.follow_rotation(); }); });
+  submit([this] { return file_.follow_rotation(); });
 }
 
 void Recorder::emit(const Record& record) {
@@ -66,9 +60,7 @@ void Recorder::show(Rendered rendered) {
 }
 
 Result<Done> Recorder::check(Seconds limit) {
-  const bool stalled =
-      unfinished_ > 0 && std::min(worker_.stall().length, read_clock().running - busy_since_) >= limit;
-  if (broken_ || (!failed_ && !stalled)) return Done{};
+  if (broken_ || (!failed_ && worker_.stall().length < limit)) return Done{};
   broken_ = true;
   Error error = failed_ ? failure_.as(Category::kIoError) : stuck(worker_, limit);
   error.detail = "the records cannot be written: " + error.detail;
@@ -81,7 +73,6 @@ Result<Done> Recorder::flush(Seconds limit) {
 }
 
 int Recorder::write_verdict(Verdict verdict) {
-  next_look_at_ = kNever;
   const auto flushed = [&] {
     const Result<Done> written = flush(std::min(timeout_, kLongestWaitForVerdict));
     if (!written) verdict.add_late_failure(written.error());

@@ -108,6 +108,14 @@ int MPI_Get_processor_name(char* name, int* length) {
   return 0;
 }
 
+// MPI and its launcher need the real name, so only a process without one gets another.
+int gethostname(char* name, size_t size) noexcept {
+  const faults::Rule* host = std::getenv("PMI_SIZE") == nullptr ? faults::strike("host", {"name"}) : nullptr;
+  if (host == nullptr) return real<&::gethostname>("gethostname")(name, size);
+  std::snprintf(name, size, "%s", host->text("name").value_or("").c_str());
+  return 0;
+}
+
 int MPI_Init_thread(int* argc, char*** argv, int required, int* provided) {
   const int result = real<&MPI_Init_thread>("MPI_Init_thread")(argc, argv, required, provided);
   if (faults::disturb({"threads"})) *provided = 0;

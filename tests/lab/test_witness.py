@@ -22,7 +22,7 @@ def witness(start):
     return start_witness
 
 
-# On bindfs with forwarding the local probe fails.
+# On bindfs with forwarding the local probe fails, and the other mounts of NFS 4 behave like the first.
 @on_mounts(where=lambda mount: mount.name != "bindfs-fwd" and not mount.name.startswith("nfs4-"))
 def test_a_witness_gives_the_verdict_of_the_litmus(start, witness, lab, mount):
     folder = lab.mkdir(mount.path)
@@ -33,19 +33,20 @@ def test_a_witness_gives_the_verdict_of_the_litmus(start, witness, lab, mount):
         ("not_excluded", kind) for kind in KINDS if kind not in mount.locks]
 
 
-def test_a_brick_restart_takes_a_witness_s_locks_and_ends_no_job(start, witness, new_lab):
+def test_a_witness_that_a_brick_restart_has_left_without_locks_fails_no_job(start, witness, new_lab):
     lab = new_lab(2, "gluster")
     folder = lab.mkdir("/mnt/gluster")
     held = witness(lab, "h1", folder)
-    job = start(*on_host("h2", "watch", folder, "--require", "cross-host", "--interval", 0.5), lab=lab)
-    job.wait_generation(1)
+    lab.on("h1", "pkill", "-STOP", "-f", f"^{BINARY} witness {folder}")
     lab.hub("sh", "-c", "kill -KILL $(cat /run/gluster/vols/vol/*.pid)")
     lab.up("gluster")
-    await_locks(held, 2)
-    first = job.records(WITNESS)[0]["witness"]
-    job.wait_record(WITNESS, lambda each: each["outcome"] == "holds" and each["witness"] != first)
-    lab.on("h2", "pkill", "-TERM", "-f", f"^{BINARY} watch {folder}")
+    for host in lab.hosts:
+        eventually(lambda: lab.on(host, "touch", f"/mnt/gluster/{host}", check=False) == "", "a reconnection")
+    job = start(*on_host("h2", "check", folder, *PATIENT), lab=lab)
+    job.wait_until(lambda: lab.on("h2", "sh", "-c", f"ls {folder}/.symcc-witnesses/*/questions"), "a question")
+    lab.on("h1", "pkill", "-CONT", "-f", f"^{BINARY} witness {folder}")
     assert job.finish(0)["cluster_lock_verified"]
+    assert "a job has a lock that this witness had held" in held.stderr
 
 
 @pytest.mark.parametrize("alive, category", [(True, "not_excluded"), (False, "observation")])

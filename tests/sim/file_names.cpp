@@ -7,6 +7,8 @@ Io<std::string> Client::by_path(const ScratchFile& file, const Op& op) {
   if (file.purpose == Purpose::kFolder) {
     op.call == Call::kMakeFolder ? void(server_.scratch_folders.insert(volume()))
                                  : void(server_.scratch_folders.erase(volume()));
+    // Only a job on one host makes the folder again. Others keep the files, which are counted at the end.
+    if (server_.history.topology.hosts == 1) server_.files.clear();
     return std::string();
   }
   if (op.call == Call::kStatPath) return stat_path(file);

@@ -129,7 +129,7 @@ void RankProcess::on_disk(DiskId id, std::function<RankEvent(Disk&)> job) {
   auto& [client, thread] =
       disks_.try_emplace(id, Client(job_.server, rank_, host_, id.folder), Thread(*this, delay, no_delay))
           .first->second;
-  if (world.witness_mount != nullptr && !client.witnesses)
+  if (world.witness_mount != nullptr && id == DiskId{} && !client.witnesses)
     client.witnesses =
         std::make_unique<ModelWitnessClient>(*this, fmt::format("job {}", scenario.seed), host_);
   thread.submit([this, &disk = client, job = std::move(job)](std::string& stuck_in) -> Event {

@@ -48,6 +48,11 @@ class WitnessPromises {
     return std::ranges::any_of(
         site_.witnesses, [&](const WitnessPlan& each) { return each.counts() && needs_any(each.local); });
   }
+  /// From then on its own lock calls fail or hang.
+  [[nodiscard]] Seconds loses_mount_at() const {
+    return !job_.faults.empty() && job_.faults.front().kind != FaultKind::kSignalled ? job_.faults.front().at
+                                                                                     : kForever;
+  }
   /// Whether some witness is never away for as long as this job waits for one.
   [[nodiscard]] bool has_dependable_witness() const {
     const auto brief = [](const WitnessPlan::Event& event) {
@@ -81,7 +86,11 @@ class WitnessPromises {
       require(std::ranges::any_of(site_.witnesses, could_vouch),
               "only a trusted witness on another machine gives a pass");
     }
-    if (has_dependable_witness() && waits_in_full(generation)) {
+    require(!proof.passed || proof.generation == 0 || began_at(generation) < loses_mount_at(),
+            "a mount that fails is no witness that has died");
+    if (has_dependable_witness() && waits_in_full(generation) && generation.ended_at < loses_mount_at()) {
+      require(proof.passed || proof.generation == 0 || broken_at(generation.ended_at),
+              "a broken witness ends no job while a sound one restarts");
       require(!proof.passed || proof.cluster_lock_verified,
               "a witness that is away only briefly leaves nothing undecided");
       require(proof.passed || proof.errors.front().category == Category::kNotExcluded,
@@ -96,10 +105,10 @@ class WitnessPromises {
         require(broken_at(generation.ended_at) || has_broken_witness(), "a double grant is real");
       } else if (error.category == Category::kSingleHost) {
         require(at_start && job_.settings.require_cross_host, "only a start fails for want of a witness");
-      } else {
+      } else if (generation.ended_at < loses_mount_at()) {
         require(error.category == Category::kObservation && site_.mount.remounted && !at_start &&
                     site_.mount.changes_at <= generation.ended_at,
-                "nothing else fails, but a mount that has changed");
+                "nothing else fails, but a mount that has changed or failed");
       }
     }
   }
@@ -107,6 +116,14 @@ class WitnessPromises {
   void check_end(const Verdict& verdict) const {
     const bool failed =
         std::ranges::any_of(history_.generations, [](const auto& each) { return !each.record.passed; });
+    // A call that hangs may make the closing proof run out of time instead.
+    if (verdict.closing_unfinished && !failed) {
+      require(
+          !verdict.cluster_lock_verified && !(history_.guard && history_.guard->exit.value().from_command),
+          "an unfinished closing proof is no pass");
+      return require(loses_mount_at() <= history_.ended_at || site_.mount.stall > Seconds{0},
+                     "only a mount that hangs keeps the closing proof from ending");
+    }
     // A signal may have come before the start-up proof had ended.
     require(history_.generations.empty() || failed == (verdict.exit_code != 0),
             "a job fails exactly if a generation does");

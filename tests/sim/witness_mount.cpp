@@ -76,13 +76,14 @@ Io<Surroundings> ModelWitnessDisk::look_around() {
   return around;
 }
 
-Io<Listing> ModelWitnessDisk::list(const std::string& path) {
+Io<Listing> ModelWitnessDisk::list(const std::string& path, std::size_t most) {
   const Io<NodePointer> folder = find("list", path);
   if (!folder) return folder.error();
   auto& [expiry, listing] = client().listings[path];
   if (const Seconds now = process_.world.now(); now >= expiry) {
     expiry = now + client().cache_time;
     listing = {(*folder)->owner, names_in(path)};
+    listing.names.resize(std::min(listing.names.size(), most));
   }
   return listing;
 }

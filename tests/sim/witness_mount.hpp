@@ -64,7 +64,7 @@ class ModelWitnessDisk final : public WitnessDisk {
   Io<Surroundings> look_around() override;
   void hold_mount() override { held_ = found_; }
   std::string new_name() override { return std::to_string(++mount_.last_number); }
-  Io<Listing> list(const std::string& path) override;
+  Io<Listing> list(const std::string& path, std::size_t most) override;
   Io<FileFacts> stat(const std::string& path) override;
   Io<Done> make_folder(const std::string& path, Writers writers) override;
   Io<Done> rename(const std::string& from, const std::string& to) override;

@@ -144,6 +144,11 @@ Scenario random_job(Dice& dice, std::uint64_t number) {
   settings.command = dice.one_in(3) ? Command::kCheck : Command::kWatch;
   settings.require_cross_host = settings.command == Command::kCheck || !dice.one_in(4);
   if (settings.command == Command::kCheck) return job;
+  if (dice.one_in(10)) {
+    job.faults.push_back({.kind = dice.among({FaultKind::kCallFails, FaultKind::kCallHangs}),
+                          .at = dice.up_to(kSiteSpan),
+                          .error_number = dice.among({ENOLCK, ENOTCONN})});
+  }
   if (dice.one_in(3)) {
     job.guarded = GuardedCommand{.length = dice.up_to(kSiteSpan / 2), .status = dice.between(0, 1)};
   } else if (dice.one_in(2)) {

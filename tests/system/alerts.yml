@@ -11,6 +11,11 @@ tests:
       - {series: 'symcc_mpid_data_coherent{file="healthy"}', values: 1x15}
       - {series: 'symcc_mpid_last_record_timestamp_seconds{file="healthy"}', values: 0+60x15}
       - {series: 'symcc_mpid_failure{file="failed", category="not_excluded", host="n1"}', values: 1x15}
+      - {series: 'symcc_mpid_state{file="failed", state="failed"}', values: 1x15}
+      - {series: 'symcc_mpid_failure{file="typo", category="usage", host=""}', values: 1x15}
+      - {series: 'symcc_mpid_state{file="typo", state="failed"}', values: 1x15}
+      - {series: 'symcc_mpid_other_starts{file="restarted", state="failed"}', values: 1x15}
+      - {series: 'symcc_mpid_other_starts{file="healthy", state="stopped"}', values: 3x15}
       - {series: 'symcc_mpid_failure{file="alone", category="single_host", host=""}', values: 1x15}
       - {series: 'symcc_mpid_state{file="silent", state="silent"}', values: 1x15}
       - {series: 'symcc_mpid_state{file="unverified", state="unverified"}', values: 1x15}
@@ -25,11 +30,15 @@ tests:
         exp_samples:
           - {labels: '{alertname="LockProofFailed", file="failed"}', value: 1}
           - {labels: '{alertname="StaleDataUnderLocks", file="stale"}', value: 1}
+          - {labels: '{alertname="JobFailed", file="typo"}', value: 1}
+          - {labels: '{alertname="OtherStartFailed", file="restarted"}', value: 1}
       - expr: count by (alertname, file) (ALERTS{alertstate="firing"})
         eval_time: 15m
         exp_samples:
           - {labels: '{alertname="LockProofFailed", file="failed"}', value: 1}
           - {labels: '{alertname="StaleDataUnderLocks", file="stale"}', value: 1}
+          - {labels: '{alertname="JobFailed", file="typo"}', value: 1}
+          - {labels: '{alertname="OtherStartFailed", file="restarted"}', value: 1}
           - {labels: '{alertname="LockWatchSilent", file="silent"}', value: 1}
           - {labels: '{alertname="LocksUnverified", file="alone"}', value: 1}
           - {labels: '{alertname="LocksUnverified", file="unverified"}', value: 1}

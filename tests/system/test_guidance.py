@@ -74,7 +74,11 @@ def test_a_crash_that_only_a_sanitizer_sees_has_its_report(guided, tmp_path):
 
 AROUND_MAIN = {
     "persistent": "int main(int argc, char** argv) { while (__AFL_LOOP(5)) parse(argc, argv); }",
-    "deferred": "int main(int argc, char** argv) { __AFL_INIT(); parse(argc, argv); }",
+    "deferred": """int main(int argc, char** argv) {
+      if (::open("set-up-once", O_CREAT | O_EXCL, 0666) < 0) return 1;
+      __AFL_INIT();
+      parse(argc, argv);
+    }""",
     "dying on an empty input": """int main(int argc, char** argv) {
       if (char byte; ::read(::open(argv[1], O_RDONLY), &byte, 1) == 0) std::abort();
       parse(argc, argv);
@@ -97,6 +101,14 @@ def test_other_kinds_of_harness_guide_and_find_crashes_too(guided, tmp_path, sty
     assert work(job, "crashes") == (1,)
     kept = shelf(tmp_path / "out")
     assert {"b", "c"} < kept and len(kept) < 20
+
+
+def test_a_persistent_harness_that_gets_no_input_drops_no_output(guided, tmp_path):
+    source = SOURCE.read_text().replace("int main(", "void parse(")
+    (tmp_path / "harness.cpp").write_text(source + "int main() { while (__AFL_LOOP(5)) parse(1, nullptr); }")
+    job = guided("yield $(seq -f a%g 10 99)", "--max-runs", 1, arguments=["@@"],
+                 coverage=instrument(tmp_path / "harness.cpp", tmp_path / "harness"))
+    assert work(job, "corpus") == (91,) and "has not told 64 inputs apart" in job.stderr
 
 
 def test_outputs_that_a_run_has_no_time_to_replay_are_replayed_later(guided, tmp_path):

@@ -3,11 +3,12 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 
 import pytest
 
-from harness import BINARY, BUILD, RECAP, ROOT, Fault, eventually, read_records
+from harness import BINARY, BUILD, QUALIFICATION, RECAP, ROOT, Fault, eventually, read_records
 
 HOURLY = ("--interval", "1h")
 
@@ -94,9 +95,33 @@ def test_a_job_goes_on_in_the_old_file_if_no_new_one_can_be_made(watch, tmp_path
     job = watch("--interval", "50ms", file=tmp_path / "logs/metrics", metrics=tmp_path / "moved/metrics")
     await_running(tmp_path / "logs/metrics")
     (tmp_path / "logs").rename(tmp_path / "moved")
-    job.wait_generation(job.records()[-1]["generation"] + 2)
+    job.wait_generation(job.records(QUALIFICATION)[-1]["generation"] + 2)
     job.stop()
     job.finish(0)
+
+
+def test_a_look_for_rotation_that_hangs_holds_up_no_record(watch, metrics):
+    hang = Fault("stall", calls="stat", path=metrics, armed=False)
+    job = watch("--interval", "50ms", faults=[hang], metrics=metrics)
+    job.wait_generation(0)
+    hang.arm()
+    job.wait_until(lambda: hang.struck, "a look")
+    job.wait_generation(job.records(QUALIFICATION)[-1]["generation"] + 3)
+    job.stop()
+    job.finish(0)
+
+
+def test_follow_reads_a_renamed_file_to_its_end(start, watch, metrics):
+    job = watch(*HOURLY)
+    follower = start(BINARY, "status", "--follow", metrics)
+    follower.wait_until(lambda: "RUNNING" in follower.stdout, "the first view")
+    follower.signal(signal.SIGSTOP)
+    job.stop()
+    job.wait()
+    rename(metrics)
+    metrics.touch()
+    follower.signal(signal.SIGCONT)
+    assert follower.wait() == 0
 
 
 def test_a_log_whose_start_is_gone_claims_no_number_of_hosts(metrics):

@@ -20,15 +20,16 @@ PATIENT = ("--probe-timeout", 90)
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
 
 
-def machine(tmp_path, boot, *faults):
+def machine(tmp_path, boot, named, *faults):
     """The environment of a process on the pretend machine `boot`. The library serves only ranks."""
-    return {**preload([Fault("host", name=f"node{boot}", boot=boot), *faults], tmp_path), "PMI_RANK": 0}
+    host = Fault("host", name=f"node{boot}" if named else os.uname().nodename, boot=boot)
+    return {**preload([host, *faults], tmp_path), "PMI_RANK": 0}
 
 
 @pytest.fixture
 def witness(start, shared, tmp_path):
-    def start_witness(folder=shared, boot=9, faults=(), before=()):
-        env = machine(tmp_path, boot, *faults) if boot else {}
+    def start_witness(folder=shared, boot=9, named=True, faults=(), before=()):
+        env = machine(tmp_path, boot, named, *faults) if boot else {}
         return await_locks(start(*before, BINARY, "witness", folder, env=env))
     return start_witness
 
@@ -54,6 +55,7 @@ def status(path, *flags):
 
 
 def test_a_check_without_a_launcher_proves_against_a_witness_in_a_parent(start, witness, shared):
+    shared.chmod(0o2775)
     held = witness(before=["sh", "-c", 'umask 077; exec "$@"', "-"])
     (shared / "a/b").mkdir(parents=True)
     job = start(BINARY, "check", shared / "a/b", "--locks", "ofd,flock")
@@ -66,7 +68,7 @@ def test_a_check_without_a_launcher_proves_against_a_witness_in_a_parent(start, 
     assert "against the witness on" in job.stderr and not list((shared / "a/b").iterdir())
     modes = [stat.S_IMODE(path.stat().st_mode)
              for path in (instance.parent, instance, instance / "questions", instance / "posix")]
-    assert modes == [0o1777, 0o755, 0o1777, 0o644]
+    assert modes == [0o3777, 0o2755, 0o3777, 0o644]
 
     held.stop()
     assert held.wait() == 0 and not list((shared / FOLDER).iterdir())
@@ -91,8 +93,9 @@ def test_one_sound_witness_is_enough(witness, alone, shared):
     assert alone("check").finish(0)["cluster_lock_verified"]
 
 
-def test_a_witness_on_the_same_machine_gives_no_pass(start, witness, shared):
-    witness(boot=None)
+@pytest.mark.parametrize("boot", [None, 9], ids=["same boot id", "same name and mount"])
+def test_a_witness_on_the_same_machine_gives_no_pass(start, witness, shared, boot):
+    witness(boot=boot, named=False)
     cause = start(BINARY, "check", shared, *IMPATIENT).failure(65, "single_host")
     assert "this very machine" in cause["detail"]
 
@@ -153,7 +156,30 @@ def test_a_watch_outlives_its_witness_and_is_verified_again_by_the_next(witness,
     assert await_outcome(job, "holds")["renewals"]["undecided"] > 0
     job.stop()
     assert job.finish(0)["cluster_lock_verified"] and not job.records(METRICS)
-    assert json.loads(status(metrics, "--json").stdout)["witness_host"] == os.uname().nodename
+    assert json.loads(status(metrics, "--json").stdout)["witness_host"] == "node9"
+
+
+@pytest.mark.parametrize("effect, fields, category", [
+    ("fail", {"errno": 107, "calls": "mkdir"}, "io_error"),
+    ("fail", {"errno": 37, "calls": "lock"}, "unsupported"),
+    ("stall", {"calls": "mkdir"}, "timeout")], ids=["lost server", "no locks", "hang"])
+def test_a_mount_that_fails_is_not_taken_for_a_witness_that_has_died(witness, alone, effect, fields, category):
+    witness()
+    fault = Fault(effect, armed=False, **fields)
+    job = alone("watch", "--interval", "50ms", "--probe-timeout", 10, faults=[fault])
+    job.wait_generation(1)
+    fault.arm()
+    job.failure(70, category)
+
+
+def test_a_job_finds_its_answer_among_thousands(witness, alone, shared):
+    held = witness()
+    for number in range(5000):
+        (instances(shared)[0] / f"answers/{number}").touch()
+    for job in [alone("check", *PATIENT, faults=[Fault("domain")]) for _ in range(3)]:
+        job.failure(65, "not_excluded")
+    held.stop()
+    assert held.wait() == 0 and not list((shared / FOLDER).iterdir())
 
 
 def test_a_job_that_starts_during_a_restart_waits_for_the_witness(witness, alone, shared):

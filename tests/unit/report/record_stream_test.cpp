@@ -13,8 +13,9 @@ namespace {
 /// Writes one start's records as the daemon does, with an interval of 10 s and a timeout of 2 s.
 class Writer {
  public:
-  explicit Writer(const std::string& id, const std::string& batch_job = "")
-      : reporter_({.start_id = id, .batch_job_id = batch_job, .directory = "/dir"}) {}
+  explicit Writer(const std::string& id, const std::string& batch_job = "", std::string second_host = "b")
+      : reporter_({.start_id = id, .batch_job_id = batch_job, .directory = "/dir"}),
+        second_host_(std::move(second_host)) {}
 
   std::string line(const Record& record, int time) {
     return reporter_.render(record, WallTime(std::chrono::seconds(time))).record + "\n";
@@ -29,7 +30,7 @@ class Writer {
                               .data_coherent = generation != 7,
                               .locks = {{.passed = passed}},
                               .errors = std::vector<Error>(passed ? 0 : 1, {.category = Category::kLockLost}),
-                              .members = {{.host = "a"}, {.rank = 1, .host = "b"}}};
+                              .members = {{.host = "a"}, {.rank = 1, .host = second_host_}}};
     const std::string first = line(proof, time);
     RenewalMetrics renewals = metrics(generation);
     renewals.failures = passed ? 0 : 1;
@@ -51,6 +52,7 @@ class Writer {
   }
 
   Reporter reporter_;
+  std::string second_host_;
 };
 
 StartSummary read_back(const std::string& text) {
@@ -64,15 +66,14 @@ StartSummary read_back(const std::string& text) {
 /// "id state", the worst first, with any earlier starts.
 std::vector<std::string> list_at(int time, const std::vector<std::string>& files) {
   const Seconds now(time);
-  std::vector<ListedJob> jobs;
+  std::vector<FileOfStarts> read;
   for (const std::string& text : files) {
     RecordStream stream;
     stream.feed(text);
-    std::ranges::move(all_jobs("file", stream.records(), now), std::back_inserter(jobs));
+    read.push_back({.starts = stream.records().starts()});
   }
-  sort_worst_first(jobs, now);
   std::vector<std::string> rows;
-  for (const ListedJob& job : jobs) {
+  for (const ListedJob& job : list_jobs(read, now)) {
     const std::string earlier = job.others.text("start");
     rows.push_back((job.start ? job.start->id : "-") + " " + std::string(state_name(job, now)) +
                    (earlier.empty() ? "" : " after " + earlier));
@@ -153,8 +154,7 @@ TEST_CASE("a recap alone says what the records before it did") {
   std::string text;
   for (int generation = 0; generation < 50; ++generation) {
     text += job.proof(generation, generation, generation < 49);
-    StartSummary before = read_back(text);
-    before.cause.reset();  // The verdict repeats it.
+    const StartSummary before = read_back(text);
     const StartSummary after = read_back(recap_json(before));
     REQUIRE(status_json({"", after}, Seconds(50)) == status_json({"", before}, Seconds(50)));
     REQUIRE(status_prometheus({{"", after}}, Seconds(50)) == status_prometheus({{"", before}}, Seconds(50)));
@@ -184,11 +184,30 @@ TEST_CASE("a restart takes the place of a job's earlier start, and a job beside 
   CHECK(list_at(103, {first.proof(0, 100) + second.proof(0, 101)}) == Rows{"a running", "b running"});
 }
 
+TEST_CASE("a failure stays in the list unless the same service has started again") {
+  const auto after_a_failure = [](Writer failing, Writer next) {
+    return list_at(103, {failing.proof(0, 100, false) + next.proof(0, 102)});
+  };
+  CHECK(after_a_failure(Writer("a"), Writer("b", "", "another host")) == Rows{"a failed", "b running"});
+  CHECK(after_a_failure(Writer("a", "array"), Writer("b", "array")) == Rows{"a failed", "b running"});
+  const std::string recap = recap_json(read_back(Writer("b").proof(0, 102))) + "\n";
+  CHECK(list_at(103, {Writer("a").proof(0, 100, false) + recap}) == Rows{"a failed", "b running"});
+}
+
+TEST_CASE("the start that began last counts, whichever recap comes first") {
+  const std::string older = recap_json(read_back(Writer("a").proof(0, 100))) + "\n";
+  const std::string newer = recap_json(read_back(Writer("b").proof(0, 101))) + "\n";
+  CHECK(read_back(older + newer).id == "b");
+  CHECK(read_back(newer + older).id == "b");
+}
+
 TEST_CASE("a job's records in a rotated file do not count as a silent job") {
   Writer job("a");
   const std::string old_file = job.proof(0, 100);
   const std::string new_file = recap_json(read_back(old_file)) + "\n" + job.proof(1, 500);
   CHECK(list_at(501, {old_file, new_file, new_file}) == Rows{"a running"});
+  const std::string restarted = new_file + job.verdict(0, 501) + Writer("b").proof(0, 502);
+  CHECK(list_at(503, {restarted, old_file}) == Rows{"b running after 1 start: 1 stopped"});
 }
 
 TEST_CASE("metrics without a start id go to the right job, even if another writes in between") {
