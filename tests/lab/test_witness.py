@@ -43,7 +43,8 @@ def test_a_witness_that_a_brick_restart_has_left_without_locks_fails_no_job(star
     for host in lab.hosts:
         eventually(lambda: lab.on(host, "touch", f"/mnt/gluster/{host}", check=False) == "", "a reconnection")
     job = start(*on_host("h2", "check", folder, *PATIENT), lab=lab)
-    job.wait_until(lambda: lab.on("h2", "sh", "-c", f"ls {folder}/.symcc-witnesses/*/questions"), "a question")
+    questions = f"ls {folder}/.symcc-witnesses/*/questions"
+    job.wait_until(lambda: lab.on("h2", "sh", "-c", questions), "a question")
     lab.on("h1", "pkill", "-CONT", "-f", f"^{BINARY} witness {folder}")
     assert job.finish(0)["cluster_lock_verified"]
     assert "a job has a lock that this witness had held" in held.stderr

@@ -163,7 +163,7 @@ def test_a_watch_outlives_its_witness_and_is_verified_again_by_the_next(witness,
     ("fail", {"errno": 107, "calls": "mkdir"}, "io_error"),
     ("fail", {"errno": 37, "calls": "lock"}, "unsupported"),
     ("stall", {"calls": "mkdir"}, "timeout")], ids=["lost server", "no locks", "hang"])
-def test_a_mount_that_fails_is_not_taken_for_a_witness_that_has_died(witness, alone, effect, fields, category):
+def test_a_mount_that_fails_is_not_taken_for_a_dead_witness(witness, alone, effect, fields, category):
     witness()
     fault = Fault(effect, armed=False, **fields)
     job = alone("watch", "--interval", "50ms", "--probe-timeout", 10, faults=[fault])
