@@ -37,7 +37,7 @@ struct ChildEnd {
 std::optional<ChildEnd> read_child_end(std::string_view bytes);
 
 /// Whether the bytes of a program show that it starts its server itself, after its set-up.
-bool defers_start(std::string_view program);
+bool defers_start(std::string_view program, std::size_t arguments);
 
 /// `inherited`, with what makes a program serve and fill the shared memory `map_id`.
 std::vector<std::string> server_environment(std::vector<std::string> inherited, int map_id,

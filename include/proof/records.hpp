@@ -78,7 +78,7 @@ struct WitnessResult {
   Generation generation = 0;
   Outcome outcome = Outcome::kUndecided;
   std::optional<Testimony> testimony{};
-  std::vector<std::string> obstacles{};      ///< Why there is none.
+  std::vector<std::string> obstacles{};      ///< Why there is none, or whom it has overruled.
   std::optional<RenewalMetrics> renewals{};  ///< Its `successes` include the undecided ones.
   std::uint64_t undecided_renewals = 0;
 };

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "proof/witness_disk.hpp"
 
@@ -26,7 +27,9 @@ struct Testimony {
 
 struct WitnessReport {
   std::optional<Testimony> testimony{};
-  std::vector<std::string> obstacles{};  ///< Without one: why each witness has given none.
+  /// It is a double grant with a witness that has never refused this job, and so may have local locks itself.
+  bool in_doubt = false;
+  std::vector<std::string> obstacles{};  ///< Why each witness has given no pass, if none has.
   bool expected = false;                 ///< DIR or a parent has a folder of witnesses.
   bool awaits_answer = false;
   bool mount_changed = false;  ///< Since the last pass.
@@ -51,7 +54,8 @@ class WitnessClient {
 
   std::optional<Testimony> find_refusal(const LookForWitnesses& request, const Surroundings& around,
                                         WitnessReport& report);
-  std::optional<Testimony> find_answer(const LookForWitnesses& request, WitnessReport& report);
+  void collect_answers(const LookForWitnesses& request, bool may_ask, WitnessReport& report);
+  void weigh(const std::optional<Testimony>& refusal, WitnessReport& report) const;
   /// These fail with the obstacle, in words.
   Result<Testimony, std::string> read_card(const WitnessPaths& witness, const LookForWitnesses& request);
   Result<Testimony, std::string> try_locks(Testimony testimony, const LookForWitnesses& request);
@@ -59,7 +63,9 @@ class WitnessClient {
   void drop(const Question& question);
 
   WitnessDisk& disk_;
-  std::map<std::string, Question> questions_;  // By the witness's folder.
+  std::map<std::string, Question> questions_;       // By the witness's folder.
+  std::map<std::string, Testimony> double_grants_;  // By its host, until `withdraw`.
+  std::set<std::string> sound_hosts_;               // Whose witnesses have ever refused this job.
 };
 
 }  // namespace mpid

@@ -34,7 +34,6 @@ class WitnessProof {
  private:
   enum class State : std::uint8_t { kIdle, kLooking, kOver };
 
-  [[nodiscard]] bool is_final(const Testimony& testimony) const;
   [[nodiscard]] bool worth_waiting() const;
   void judge(const Testimony& testimony, Qualification& result) const;
 
@@ -42,7 +41,6 @@ class WitnessProof {
   Instant limit_ = kNever;
   std::optional<Generation> looking_for_;  // The one whose look has not returned. It may be an earlier one.
   std::uint64_t undecided_renewals_ = 0;
-  std::string last_voucher_;  // The host of the witness that gave the last pass.
 
   State state_ = State::kIdle;
   Generation generation_ = 0;

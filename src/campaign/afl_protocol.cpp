@@ -86,8 +86,10 @@ std::optional<ChildEnd> read_child_end(std::string_view bytes) {
   return ChildEnd{{ProcessExit::Kind::kExited, static_cast<int>(*status >> 8U & 0xffU)}};
 }
 
-bool defers_start(std::string_view program) {
-  return program.find("##SIG_AFL_DEFER_FORKSRV##") != std::string_view::npos;
+// The driver for a libFuzzer harness has the mark too, but with several arguments it starts no server.
+bool defers_start(std::string_view program, std::size_t arguments) {
+  const auto has = [&](std::string_view text) { return program.find(text) != std::string_view::npos; };
+  return has("##SIG_AFL_DEFER_FORKSRV##") && (arguments <= 1 || !has("LLVMFuzzerTestOneInput"));
 }
 
 std::vector<std::string> server_environment(std::vector<std::string> inherited, int map_id, bool deferred) {

@@ -35,16 +35,30 @@ WitnessReport WitnessClient::look(const LookForWitnesses& request) {
   const Io<Surroundings> around = disk_.look_around();
   if (!around) return add_obstacle(around.error().text(), report), report;
   report.mount_changed = !around->on_held_mount;
-  // One refusal shows that this host's locks reach another, whatever may be wrong with a second witness.
-  report.testimony = find_refusal(request, *around, report);
-  if (report.testimony) disk_.hold_mount();
-  if (!report.testimony) report.testimony = find_answer(request, report);
-  if (report.testimony) withdraw();
-  report.awaits_answer = !questions_.empty();
+  const std::optional<Testimony> refusal = find_refusal(request, *around, report);
+  if (refusal) disk_.hold_mount();
+  collect_answers(request, !refusal, report);
+  weigh(refusal, report);
+  if (report.testimony && !report.in_doubt) withdraw();
+  report.awaits_answer = !questions_.empty() || report.in_doubt;
   return report;
 }
 
+// A double grant does not say which of the two mounts is at fault. If that witness has refused this job,
+// before or since, it is this one. If only another does, this host's locks do reach the server.
+void WitnessClient::weigh(const std::optional<Testimony>& refusal, WitnessReport& report) const {
+  if (refusal) report.obstacles.clear();
+  report.testimony = refusal;
+  for (const auto& [host, double_grant] : double_grants_) {
+    if (sound_hosts_.contains(host) || !refusal) report.testimony = double_grant;
+    report.in_doubt = !sound_hosts_.contains(host) && !refusal;
+    if (sound_hosts_.contains(host)) return;
+    if (refusal) add_obstacle(fmt::format("the witness on {} seems to have local locks", host), report);
+  }
+}
+
 void WitnessClient::withdraw() {
+  double_grants_.clear();
   for (const auto& [folder, question] : std::exchange(questions_, {})) drop(question);
 }
 
@@ -54,9 +68,11 @@ void WitnessClient::drop(const Question& question) {
   close_files(disk_, witness);
 }
 
+// The first one is enough, unless there is a double grant to explain.
 std::optional<Testimony> WitnessClient::find_refusal(const LookForWitnesses& request,
                                                      const Surroundings& around, WitnessReport& report) {
   const WitnessCard own{request.host, request.boot_id, around.mount.device};
+  std::optional<Testimony> refusal;
   for (const std::string& folder : around.folders) {
     const Io<std::vector<WitnessPaths>> witnesses = list_witnesses(disk_, folder);
     report.expected = report.expected || witnesses;
@@ -77,10 +93,13 @@ std::optional<Testimony> WitnessClient::find_refusal(const LookForWitnesses& req
       }
       close_files(disk_, witness);
       if (!tried) add_obstacle(tried.error(), report);
-      if (tried && tried->granted_twice.empty()) return *tried;
+      if (!tried || !tried->granted_twice.empty()) continue;
+      refusal = *tried;
+      sound_hosts_.insert(tried->card.host);
+      if (double_grants_.empty()) return refusal;
     }
   }
-  return std::nullopt;
+  return refusal;
 }
 
 Result<Testimony, std::string> WitnessClient::read_card(const WitnessPaths& witness,
@@ -117,19 +136,22 @@ Result<Testimony, std::string> WitnessClient::try_locks(Testimony testimony,
   return testimony;
 }
 
-std::optional<Testimony> WitnessClient::find_answer(const LookForWitnesses& request, WitnessReport& report) {
+void WitnessClient::collect_answers(const LookForWitnesses& request, bool may_ask, WitnessReport& report) {
   for (auto entry = questions_.begin(); entry != questions_.end();) {
     Question& question = entry->second;
-    const Io<bool> answered = is_answered(question, request);
-    if (answered && *answered) return question.if_answered;
-    add_obstacle(fmt::format("the witness on {} does not keep this host from its locks, and {}",
-                             question.if_answered.card.host,
-                             answered ? "has not answered" : "cannot be asked: " + answered.error().text()),
-                 report);
-    if (!answered) drop(question);
-    entry = answered ? std::next(entry) : questions_.erase(entry);
+    const std::string& host = question.if_answered.card.host;
+    const Io<bool> answered = may_ask || !question.name.empty() ? is_answered(question, request) : false;
+    if (answered && *answered) {
+      double_grants_.emplace(host, question.if_answered);
+    } else {
+      add_obstacle(fmt::format("the witness on {} does not keep this host from its locks, and {}", host,
+                               answered ? "has not answered" : "cannot be asked: " + answered.error().text()),
+                   report);
+    }
+    const bool open = answered && !*answered;
+    if (!open) drop(question);
+    entry = open ? std::next(entry) : questions_.erase(entry);
   }
-  return std::nullopt;
 }
 
 // The name is new, and made after the grant. So a stale cache can delay its answer, but never make one up.

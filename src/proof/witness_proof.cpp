@@ -37,7 +37,8 @@ void WitnessProof::tick(Instant now, ProofActions& out) {
   if (state_ != State::kLooking) return;
   if (now >= std::min(deadline_, limit_)) {
     state_ = State::kOver;
-    if (report_.obstacles.empty()) report_.obstacles = {"the search for a witness has not returned"};
+    if (!report_.testimony && report_.obstacles.empty())
+      report_.obstacles = {"the search for a witness has not returned"};
   } else if (now >= look_at_) {
     look_at_ = kNever;
     looking_for_ = generation_;
@@ -49,21 +50,15 @@ void WitnessProof::looked(WitnessReport report, Instant now, ProofActions& out) 
   const bool in_time = std::exchange(looking_for_, {}) == generation_;
   if (state_ != State::kLooking) return;
   look_at_ = in_time ? now + kPauseBetweenLooks : now;
-  if (in_time) {
-    if (!report.testimony) report.testimony = report_.testimony;
-    report_ = std::move(report);
-    if (now >= last_look_at_ || (report_.testimony ? is_final(*report_.testimony) : !worth_waiting()))
-      state_ = State::kOver;
-  }
+  // A look that has failed at its first call must not erase a double grant.
+  if (in_time && (report.testimony || !report_.testimony)) report_ = std::move(report);
+  if (in_time && (now >= last_look_at_ || !worth_waiting())) state_ = State::kOver;
   tick(now, out);
 }
 
-// A witness that has never given this job a pass may have local locks itself, while the sound one restarts.
-bool WitnessProof::is_final(const Testimony& testimony) const {
-  return testimony.granted_twice.empty() || generation_ == 0 || testimony.card.host == last_voucher_;
-}
-
+// A witness with local locks must not end a running job while the sound one restarts.
 bool WitnessProof::worth_waiting() const {
+  if (report_.testimony) return report_.in_doubt && generation_ > 0;
   return generation_ > 0 || (config_.require_cross_host ? report_.expected : report_.awaits_answer);
 }
 
@@ -75,7 +70,7 @@ std::optional<WitnessResult> WitnessProof::finish(Qualification& result, ProofAc
   if (report_.testimony) {
     judge(*report_.testimony, result);
     shown.outcome = result.errors.empty() ? Outcome::kHolds : Outcome::kFails;
-    if (result.errors.empty()) last_voucher_ = report_.testimony->card.host;
+    if (result.errors.empty()) shown.obstacles = report_.obstacles;
   } else if (generation_ == 0 && !report_.expected && report_.obstacles.empty()) {
     return std::nullopt;
   } else {

@@ -249,8 +249,9 @@ void Reporter::describe(const WitnessResult& result, WallTime now, Rendered& ren
   if (result.outcome == Outcome::kFails) memory_.hints.witness_host = result.testimony.value().card.host;
   if (result.outcome == Outcome::kHolds && was_undecided)
     rendered.lines.push_back({LogLevel::kInfo, "locks are verified again, " + against(result)});
-  if (result.testimony || (result.renewals && result.renewals->failures > 0)) return;
-  const std::string lead = result.generation == 0
+  if (result.obstacles.empty() || (result.renewals && result.renewals->failures > 0)) return;
+  const std::string lead = result.testimony ? fmt::format("in generation {}", result.generation)
+                           : result.generation == 0
                                ? "no proof by witness"
                                : fmt::format("UNVERIFIED in renewal {}", result.generation);
   rendered.lines.push_back({undecided_.level(now) == LogLevel::kInfo ? LogLevel::kWarn : LogLevel::kDebug,

@@ -25,14 +25,17 @@ std::string read_some(const Descriptor& pipe) {
 }
 
 /// Mapped, so that the workers of a host share its pages. If it cannot be read, its start will say why.
-bool starts_its_server_late(const std::filesystem::path& program) {
+bool starts_its_server_late(const CampaignSettings& settings) {
+  if (settings.coverage_target.find('/') == std::string::npos) return false;
+  const auto program = std::filesystem::path(settings.working_directory) / settings.coverage_target;
   const Io<Descriptor> file = open_file(program, O_RDONLY | O_NONBLOCK);
   const Io<struct stat> found = file ? status(*file) : file.error();
   if (!found) return false;
   const auto size = static_cast<std::size_t>(found->st_size);
   void* const bytes = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file->get(), 0);
   if (bytes == MAP_FAILED) return false;
-  const bool late = campaign::afl::defers_start({static_cast<const char*>(bytes), size});
+  const bool late =
+      campaign::afl::defers_start({static_cast<const char*>(bytes), size}, settings.target.size() - 1);
   ::munmap(bytes, size);
   return late;
 }
@@ -73,9 +76,7 @@ Io<Done> CoverageTarget::create_pipes() {
 }
 
 Io<Done> CoverageTarget::start(const std::vector<std::string>& environment) {
-  if (!map_ && settings_.coverage_target.find('/') != std::string::npos)
-    deferred_ = starts_its_server_late(std::filesystem::path(settings_.working_directory) /
-                                       settings_.coverage_target);
+  if (!map_) deferred_ = starts_its_server_late(settings_);
   Io<Done> step = map_ ? Done{} : create_map();
   if (step) step = create_pipes();
   if (step) step = workspace_.prepare_replay({});

@@ -90,14 +90,14 @@ AROUND_MAIN = {
 }
 
 
-@pytest.mark.parametrize("style", AROUND_MAIN)
-def test_other_kinds_of_harness_guide_and_find_crashes_too(guided, tmp_path, style):
+@pytest.mark.parametrize("style, more", [*((style, []) for style in AROUND_MAIN), ("libFuzzer", ["-x=1"])])
+def test_other_kinds_of_harness_guide_and_find_crashes_too(guided, tmp_path, style, more):
     source = SOURCE.read_text().replace("int main(", "void parse(")
     (tmp_path / "harness.cpp").write_text(source + AROUND_MAIN[style])
     flags = ["-fsanitize=fuzzer"] if style == "libFuzzer" else []
     harness = instrument(tmp_path / "harness.cpp", tmp_path / "harness", *flags)
-    job = guided("yield 'a!' $(seq -f a%g 10 99) b c", "--max-runs", 1, coverage=harness, arguments=["@@"],
-                 seeds=["a00"])
+    job = guided("yield 'a!' $(seq -f a%g 10 99) b c", "--max-runs", 1, coverage=harness, seeds=["a00"],
+                 arguments=["@@", *more])
     assert work(job, "crashes") == (1,)
     kept = shelf(tmp_path / "out")
     assert {"b", "c"} < kept and len(kept) < 20

@@ -186,7 +186,7 @@ MUTATIONS = [
     Mutation("a renewal by witness does not try the job's own mount", "src/proof/own_mount.cpp",
              "{kLock}, {kUnlock}, ", "", SITES),
     Mutation("any witness's word against a job is final", "src/proof/witness_proof.cpp",
-             "testimony.card.host == last_voucher_", "true", SITES),
+             "report_.in_doubt && generation_ > 0", "false", SITES),
     Mutation("a remount without a witness goes unnoticed", "src/proof/witness_proof.cpp",
              "if (report_.mount_changed)", "if (false)", SITES),
     Mutation("guard does not wait for the proof", "src/guard/core.cpp",

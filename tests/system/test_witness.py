@@ -172,6 +172,33 @@ def test_a_mount_that_fails_is_not_taken_for_a_dead_witness(witness, alone, effe
     job.failure(70, category)
 
 
+def test_a_double_grant_with_a_new_witness_stands_when_the_locks_have_healed(witness, alone, shared):
+    first, drift = witness(), Fault("domain", armed=False)
+    job = alone("watch", "--interval", "50ms", *PATIENT, faults=[drift])
+    job.wait_generation(1)
+    first.stop()
+    first.wait()
+    drift.arm()
+    witness(boot=8)
+    job.wait_until(lambda: list((shared / FOLDER).glob("*/answers/*")), "an answer")
+    drift.disarm()
+    assert "node8" in job.failure(70, "not_excluded")["detail"]
+
+
+def test_a_witness_with_local_locks_is_overruled_by_one_that_restarts(witness, alone, shared):
+    first = witness()
+    job = alone("watch", "--interval", "50ms", *PATIENT)
+    job.wait_generation(1)
+    first.stop()
+    first.wait()
+    witness(boot=8, faults=[Fault("domain")])
+    job.wait_until(lambda: list((shared / FOLDER).glob("*/answers/*")), "an answer")
+    witness()
+    job.wait_until(lambda: "node8 seems to have local locks" in job.stderr, "a warning")
+    job.stop()
+    assert job.finish(0)["cluster_lock_verified"]
+
+
 def test_a_job_finds_its_answer_among_thousands(witness, alone, shared):
     held = witness()
     for number in range(5000):
