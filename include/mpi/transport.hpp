@@ -61,7 +61,7 @@ class Transport {
   /// Returns whether every rank has answered.
   bool announce_abort(int exit_code);
   void obey_abort();
-  [[noreturn]] void leave_finalize(int exit_code) const;
+  [[noreturn]] void leave_without_mpi(int exit_code) const;
   [[noreturn]] void leave_step(int exit_code) const;
 
   Launcher launcher_ = Launcher::detect();

@@ -189,12 +189,12 @@ void Transport::finalize_and_exit(int exit_code) {
   const bool under_srun = launcher_.kind == Launcher::Kind::kSrun;
   if (size_ > 1) {
     const Seconds limit = under_srun ? kHandshakeLimitUnderSrun : kHandshakeLimit;
-    const Watchdog watchdog(limit + 2 * kAbortLimit, [&] { leave_finalize(exit_code); });
+    const Watchdog watchdog(limit + 2 * kAbortLimit, [&] { leave_without_mpi(exit_code); });
     // srun would wait for ever for a rank that is frozen.
     if (!prepare_to_finalize(limit) && under_srun) abort(exit_code);
   }
   {
-    const Watchdog watchdog(kFinalizeLimit, [&] { leave_finalize(exit_code); });
+    const Watchdog watchdog(kFinalizeLimit, [&] { leave_without_mpi(exit_code); });
     MPI_Finalize();
   }
   // MPICH 5 disconnects from its launcher in an exit handler. Without that, Hydra kills the other
@@ -223,7 +223,7 @@ bool Transport::prepare_to_finalize(Seconds limit) {
 
 // MPI_Finalize hangs, as it often does once a packet is lost. MPI_Abort would be illegal on this thread, and
 // in the middle of MPI_Finalize it fails with a status of its own.
-void Transport::leave_finalize(int exit_code) const {
+void Transport::leave_without_mpi(int exit_code) const {
   if (launcher_.kind == Launcher::Kind::kSrun) leave_step(exit_code);
   // Hydra takes the status from the request, unless it sees a rank die first.
   if (link_.request_abort(exit_code)) std::this_thread::sleep_for(2 * kAbortLimit);
@@ -231,7 +231,9 @@ void Transport::leave_finalize(int exit_code) const {
 }
 
 void Transport::abort(int exit_code) {
-  if (size_ > 1 || launcher_.kind == Launcher::Kind::kHydra) {
+  // In a world of one rank MPI_Abort only exits, and Hydra then reports 1 about once in a thousand times.
+  if (size_ == 1 && launcher_.kind == Launcher::Kind::kHydra) leave_without_mpi(exit_code);
+  if (size_ > 1) {
     const Watchdog watchdog(kAbortLimit, [this, exit_code] {
       std::ignore = link_.request_abort(exit_code);
       ::_exit(exit_code);

@@ -14,3 +14,10 @@ def test_fifty_runs_on_four_hosts_each_give_their_status_and_one_verdict(launch,
         job.finish(status)
         assert len(job.records(VERDICT)) == 1
     assert lab.listing(folder) == []
+
+
+@pytest.mark.long
+def test_thousands_of_jobs_of_one_rank_each_give_their_status(launch, shared):
+    for _ in range(500):
+        for job in [launch("check", shared, ranks=1) for _ in range(6)]:
+            job.finish(65)
