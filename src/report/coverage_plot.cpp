@@ -22,7 +22,8 @@ std::vector<std::uint64_t> edges_over_time(const std::vector<CoveragePoint>& poi
 std::string coverage_plot(const std::vector<std::uint64_t>& edges, Seconds span) {
   const auto first = std::ranges::find_if(edges, [](std::uint64_t count) { return count > 0; });
   if (first == edges.end()) return {};
-  const auto [least, most] = std::ranges::minmax(std::ranges::subrange(first, edges.end()));
+  const std::uint64_t least = *std::min_element(first, edges.end());
+  const std::uint64_t most = *std::max_element(first, edges.end());
   std::vector<double> heights;
   heights.reserve(edges.size());
   for (const std::uint64_t count : edges)

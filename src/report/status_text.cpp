@@ -117,8 +117,9 @@ std::vector<Styled> job_row(const ListedJob& job, Seconds now) {
 
 std::vector<std::string> status_warnings(const ListedJob& job, Seconds now) {
   std::vector<std::string> warnings{clock_warning(job.start.value(), now)};
-  if (const std::string others = job.others.text("other start"); !others.empty())
-    warnings.push_back(fmt::format("the file has {}; `status --all` lists its jobs", others));
+  if (job.others.by_state.size() > job.others.by_state.count(JobState::kStopped))
+    warnings.push_back(
+        fmt::format("the file has {}; `status --all` lists its jobs", job.others.text("other start")));
   std::erase(warnings, "");
   return warnings;
 }

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import signal
 import subprocess
 import tempfile
 from pathlib import Path
@@ -37,7 +38,7 @@ def test_a_witness_that_a_brick_restart_has_left_without_locks_fails_no_job(star
     lab = new_lab(2, "gluster")
     folder = lab.mkdir("/mnt/gluster")
     held = witness(lab, "h1", folder)
-    lab.on("h1", "pkill", "-STOP", "-f", f"^{BINARY} witness {folder}")
+    held.signal(signal.SIGSTOP)
     lab.hub("sh", "-c", "kill -KILL $(cat /run/gluster/vols/vol/*.pid)")
     lab.up("gluster")
     for host in lab.hosts:
@@ -45,7 +46,7 @@ def test_a_witness_that_a_brick_restart_has_left_without_locks_fails_no_job(star
     job = start(*on_host("h2", "check", folder, *PATIENT), lab=lab)
     questions = f"ls {folder}/.symcc-witnesses/*/questions"
     job.wait_until(lambda: lab.on("h2", "sh", "-c", questions), "a question")
-    lab.on("h1", "pkill", "-CONT", "-f", f"^{BINARY} witness {folder}")
+    held.process.send_signal(signal.SIGCONT)  # nsenter has stopped with its child, and continues it.
     assert job.finish(0)["cluster_lock_verified"]
     assert "a job has a lock that this witness had held" in held.stderr
 

@@ -163,7 +163,7 @@ MUTATIONS = [
     Mutation("a coverage target that ignores its input is believed", "src/campaign/guide.cpp",
              "added.empty() && coverage_varies", "added.empty()", GUIDED),
     Mutation("a coverage target that always dies is believed", "src/campaign/worker.cpp",
-             "} else if (first_trace_) {", "} else if (died) {", GUIDED),
+             "} else if (has_exited_) {", "} else if (died) {", GUIDED),
     Mutation("an export skips an id", "src/campaign/store.cpp",
              "++result.written;", "++result.written, ++*next_id_;", GUIDED),
     Mutation("a suspension counts against time limits", "include/base/time.hpp",
