@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -163,12 +164,20 @@ def workers(setting: Setting) -> Iterator[Row]:
                      {"at_least": 1}, {"at_least": 1})
 
 
+def _is_quick(target: Path, file: Path) -> bool:
+    """A slow input would measure the program, and not the way in which it is run."""
+    command = [target / "afl", *(file if word == "@@" else word for word in _arguments(target))]
+    with file.open() as content, contextlib.suppress(subprocess.TimeoutExpired):
+        return subprocess.run(command, stdin=content, capture_output=True, timeout=0.02).returncode >= 0
+    return False
+
+
 def _replay_rates(setting: Setting, target: Path) -> tuple[float, float]:
     """Inputs for each CPU second: ours, and afl-showmap's. They are the outputs of a few real runs."""
     corpus = setting.new_folder()
     completed(*_campaign(target, corpus, "--coverage-target", target / "afl", "--max-idle", 0,
                          "--max-runs", 10))
-    inputs = inputs_in(corpus)
+    inputs = [file for file in inputs_in(corpus) if _is_quick(target, file)]
     count = setting.size(2000, 500)
 
     def as_outputs(outputs: int) -> float:
