@@ -18,6 +18,7 @@ class CampaignCoordinator {
   void begin(const Recovered& recovered, Actions& out);
   void grant(Rank to, const AskRuns& ask, Actions& out);
   void receive(Rank from, const MasterStatus& status, Instant now, Actions& out);
+  void offers_over(Rank from, Actions& out);
   void advance(Instant now, Actions& out);
   [[nodiscard]] Instant next_tick() const { return over_ ? kNever : vote_.next_proposal(idle_time()); }
 
@@ -45,6 +46,7 @@ class CampaignCoordinator {
   std::optional<std::uint64_t> runs_left_;
   bool out_of_runs_ = false;
   bool over_ = false;
+  std::set<Rank> offering_;  ///< The masters that may still offer inputs.
 
   std::optional<Instant> next_report_at_;
   std::uint64_t listed_ = 0;

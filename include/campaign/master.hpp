@@ -94,6 +94,8 @@ class Master {
 
   Instant give_up_at_ = kNever;  ///< In a planned stop, the end of waiting for other ranks.
   bool gave_up_ = false;
+  bool offers_over_ = false;
+  bool all_offers_over_ = false;
   bool held_reported_ = false;
   bool failed_ = false;
 };

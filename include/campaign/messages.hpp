@@ -236,6 +236,11 @@ struct NewInputs {
   auto fields() { return std::tie(hashes); }
 };
 
+/// In a planned stop, a master to the root: its owners have stored all that it will ever offer.
+struct OffersOver {};
+/// The root to every master, once all have said so. Until then a master's counts may still grow.
+struct AllOffersOver {};
+
 // A Courier announces a large message, and its receiver then pulls one piece after another.
 
 struct Announce {
@@ -252,6 +257,6 @@ struct Piece {
 
 using Message = std::variant<Assign, RunReport, Returned, Offer, Stored, Inventory, BeginCampaign, Controls,
                              AskRuns, GrantRuns, Poll, MasterStatus, StillStoring, HandOver, Announce, Pull,
-                             Piece, Share, NewInputs>;
+                             Piece, Share, NewInputs, OffersOver, AllOffersOver>;
 
 }  // namespace mpid::campaign

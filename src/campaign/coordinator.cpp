@@ -18,6 +18,7 @@ constexpr std::size_t kMostCandidates = 32;
 
 CampaignCoordinator::CampaignCoordinator(const MasterConfig& config)
     : config_(config), vote_(config.ownership.masters()) {
+  for (const Rank master : config.ownership.masters()) offering_.insert(master);
   for (const Rank master : config.ownership.masters(1)) fit_.insert(master);
   masters_with_workers_ = fit_.size();
 }
@@ -126,6 +127,10 @@ bool CampaignCoordinator::look_for_a_control(Actions& out) {
 void CampaignCoordinator::stop(StopRequest request, Actions& out) {
   over_ = true;
   out.emplace_back(std::move(request));
+}
+
+void CampaignCoordinator::offers_over(Rank from, Actions& out) {
+  if (offering_.erase(from) > 0 && offering_.empty()) tell_all(AllOffersOver{}, out);
 }
 
 void CampaignCoordinator::advance(Instant now, Actions& out) {

@@ -148,6 +148,8 @@ bool Master::expects(Rank from, const Message& message) const {
             return config_.settings.guided() && (coordinator_ ? ownership.is_master(from) : from == kRoot);
           },
           [&](const NewInputs&) { return exporter_ && ownership.is_master(from); },
+          [&](const OffersOver&) { return coordinator_ && ownership.is_master(from); },
+          [&](const AllOffersOver&) { return from == kRoot; },
           [&](const auto& /*part of a transfer*/) {
             return (ownership.is_master(from) || std::ranges::count(config_.workers, from) > 0) &&
                    courier_.expects(from, message);
@@ -193,6 +195,8 @@ void Master::receive(Rank from, Message message, Instant now, Actions& out) {
                  [&](NewInputs& inputs) {
                    for (const Digest& hash : inputs.hashes) exporter_->add(hash);
                  },
+                 [&](OffersOver&) { coordinator_->offers_over(from, out); },
+                 [&](AllOffersOver&) { all_offers_over_ = true; },
                  [&](auto& /*part of a transfer*/) {
                    if (auto whole = courier_.receive(from, message))
                      receive(from, std::move(*whole), now, out);
@@ -325,6 +329,9 @@ void Master::advance(Instant now, Actions& out) {
   if (!std::exchange(started_, true) && coordinator_ && !stopping()) out.emplace_back(Recover{});
   gave_up_ = now >= give_up_at_;
   send_storing_notices(now, out);
+  if (stopping() && dispatcher_.busy_workers() == 0 && commits_.open_tickets() == 0 &&
+      !std::exchange(offers_over_, true))
+    out.emplace_back(Send{kRoot, OffersOver{}});
   if (!lease_.granted()) return;
 
   if (now_.real >= lease_.next_heartbeat()) begin_heartbeat(out);
@@ -444,7 +451,7 @@ bool Master::stopped() const {
   if (failed_) return true;
   if (!stopping() || shard_.writing() || commits_.writing() || (exporter_ && exporter_->writing()))
     return false;
-  return gave_up_ || (dispatcher_.busy_workers() == 0 && !work_open());
+  return gave_up_ || (all_offers_over_ && !work_open());
 }
 
 std::optional<WorkCounts> Master::counts() const {

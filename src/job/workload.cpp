@@ -107,8 +107,12 @@ void Workload::tick(const RankTick& tick, Now now, RankActions& out) {
 }
 
 void Workload::wind_down(bool failed, Now now, RankActions& out) {
-  if (!std::exchange(winding_down_, true) && runner_open_) out.emplace_back(CloseRunner{});
+  const bool first = !std::exchange(winding_down_, true);
+  if (first && runner_open_) out.emplace_back(CloseRunner{});
   if (started_ && master_) handle(campaign::WindDown{failed}, now, out);
+  // The other masters may have started, and would wait for this one.
+  if (first && !started_ && master_ && !failed)
+    out.emplace_back(Send<Message>{kRoot, campaign::OffersOver{}});
 }
 
 void Workload::renew_lease(Now now, RankActions& out) {

@@ -67,7 +67,7 @@ std::string describe_campaign(const campaign::Message& message) {
   const std::string type(among(message.index(), "Assign", "RunReport", "Returned", "Offer", "Stored",
                                "Inventory", "BeginCampaign", "Controls", "AskRuns", "GrantRuns", "Poll",
                                "MasterStatus", "StillStoring", "HandOver", "Announce", "Pull", "Piece",
-                               "Share", "NewInputs"));
+                               "Share", "NewInputs", "OffersOver", "AllOffersOver"));
   return type +
          std::visit(Overloaded{
                         [](const Assign& assign) {

@@ -112,12 +112,26 @@ TEST_CASE("the limit on runs is exact over all masters, and over a resume") {
   });
 }
 
+TEST_CASE("a planned stop counts the outputs that reach their owner after its own work is over") {
+  for_each_seed([](Campaign& campaign) {
+    Job& job = campaign.start(2);
+    job.inject({.kind = FaultKind::kSignalled, .at = campaign.sometime() + Seconds{2}});
+    const Verdict& verdict = campaign.finish(job);
+    const WorkCounts work = verdict.work.value_or(WorkCounts{});
+    REQUIRE(verdict.exit_code == 0);
+    REQUIRE(work.corpus == campaign.folder.buckets[Bucket::kCorpus].size());
+    REQUIRE(work.queued == work.corpus - campaign.folder.done().size());
+  });
+}
+
 TEST_CASE("the limit on the corpus stops a campaign that reaches it") {
   for_each_seed([](Campaign& campaign) {
     campaign.limits.max_idle = Seconds{100000};
     campaign.limits.max_corpus = 1 + campaign.world.dice.below(campaign.expected().size());
-    REQUIRE(campaign.finish(campaign.start()).stop_reason == StopReason::kLimit);
-    REQUIRE(campaign.folder.buckets[Bucket::kCorpus].size() >= *campaign.limits.max_corpus);
+    const Verdict& verdict = campaign.finish(campaign.start());
+    REQUIRE(verdict.stop_reason == StopReason::kLimit);
+    REQUIRE(verdict.work.value().corpus == campaign.folder.buckets[Bucket::kCorpus].size());
+    REQUIRE(verdict.work->corpus >= *campaign.limits.max_corpus);
   });
 }
 

@@ -40,7 +40,9 @@ std::vector<campaign::Message> campaign_samples() {
           Pull{},
           Piece{"bytes"},
           Share{{bits, bits}, true},
-          NewInputs{{input.hash}}};
+          NewInputs{{input.hash}},
+          OffersOver{},
+          AllOffersOver{}};
 }
 
 std::vector<Message> samples() {
