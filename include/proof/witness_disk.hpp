@@ -73,7 +73,7 @@ class WitnessDisk {
 
   /// Finds DIR afresh, so that a remount shows.
   virtual Io<Surroundings> look_around() = 0;
-  /// Keeps the mount that was found last, in place of any earlier one.
+  /// Keeps the mount that was found last, in place of any earlier one. No file opens until it is found again.
   virtual void hold_mount() = 0;
   /// A name that nobody has used or can guess.
   virtual std::string new_name() = 0;

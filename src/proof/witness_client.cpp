@@ -36,8 +36,10 @@ WitnessReport WitnessClient::look(const LookForWitnesses& request) {
   if (!around) return add_obstacle(around.error().text(), report), report;
   report.mount_changed = !around->on_held_mount;
   const std::optional<Testimony> refusal = find_refusal(request, *around, report);
-  if (refusal) disk_.hold_mount();
   collect_answers(request, !refusal, report);
+  // This host's locks may have healed only after the witness of a double grant was tried.
+  if (refusal && !double_grants_.empty()) find_refusal(request, *around, report);
+  if (refusal) disk_.hold_mount();
   weigh(refusal, report);
   if (report.testimony && !report.in_doubt) withdraw();
   report.awaits_answer = !questions_.empty() || report.in_doubt;
@@ -87,7 +89,9 @@ std::optional<Testimony> WitnessClient::find_refusal(const LookForWitnesses& req
       if (tried && tried->card.same_machine(own))
         tried = fmt::format("the witness on {} runs on this very machine", tried->card.host);
       if (tried) tried = try_locks(*tried, request);
-      if (tried && !tried->granted_twice.empty() && questions_.size() < kMostQuestions) {
+      // One that has answered is not asked again, so that each look tries its locks.
+      if (tried && !tried->granted_twice.empty() && !double_grants_.contains(tried->card.host) &&
+          questions_.size() < kMostQuestions) {
         questions_.emplace(witness.folder, Question{*tried});
         continue;
       }

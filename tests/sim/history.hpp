@@ -47,6 +47,7 @@ struct GuardHistory {
 struct JobHistory {
   Topology topology{};
   std::vector<GenerationHistory> generations{};
+  std::vector<WitnessResult> witness_results{};
   std::vector<FolderAudit> audits{};
   std::vector<RenewalMetrics> metrics{};
   std::vector<Seconds> signs_of_life{};

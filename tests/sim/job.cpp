@@ -134,6 +134,8 @@ void Job::write(const Record& record) {
   if (world.traced && !describe(record).empty()) world.note("record", describe(record));
   if (const auto* proof = std::get_if<Qualification>(&record)) {
     history.generations.push_back({generation_began_at_, world.now(), *proof});
+  } else if (const auto* result = std::get_if<WitnessResult>(&record)) {
+    history.witness_results.push_back(*result);
   } else if (const auto* metrics = std::get_if<RenewalMetrics>(&record)) {
     history.metrics.push_back(*metrics);
   } else if (const auto* verdict = std::get_if<Verdict>(&record)) {

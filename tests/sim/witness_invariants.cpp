@@ -24,6 +24,7 @@ class WitnessPromises {
       check_pass(generation);
       check_alarm(generation);
     }
+    for (const WitnessResult& result : history_.witness_results) check_overruled(result);
     check_end(history_.verdicts.front());
   }
 
@@ -34,8 +35,14 @@ class WitnessPromises {
   [[nodiscard]] bool needs_any(const std::set<LockKind>& kinds) const {
     return std::ranges::any_of(job_.settings.locks, [&](LockKind kind) { return kinds.contains(kind); });
   }
-  [[nodiscard]] bool broken_at(Seconds time) const {
+  [[nodiscard]] bool broken_by(Seconds time) const {
     return site_.mount.changes_at <= time && (needs_any(site_.mount.local) || site_.mount.refuses_all);
+  }
+  [[nodiscard]] bool broken_throughout(const GenerationHistory& generation) const {
+    return broken_by(began_at(generation)) && generation.ended_at < site_.mount.heals_at;
+  }
+  [[nodiscard]] bool broken_during(const GenerationHistory& generation) const {
+    return broken_by(generation.ended_at) && began_at(generation) < site_.mount.heals_at;
   }
   /// A container that has kept the mount which its host has replaced is another client, as it is to the
   /// litmus.
@@ -82,14 +89,14 @@ class WitnessPromises {
       return (each.counts() && !needs_any(each.local)) || has_own_mount(each);
     };
     if (proof.cluster_lock_verified) {
-      require(!broken_at(began_at(generation)), "no broken mount passes");
+      require(!broken_throughout(generation), "no broken mount passes");
       require(std::ranges::any_of(site_.witnesses, could_vouch),
               "only a trusted witness on another machine gives a pass");
     }
     require(!proof.passed || proof.generation == 0 || began_at(generation) < loses_mount_at(),
             "a mount that fails is no witness that has died");
     if (has_dependable_witness() && waits_in_full(generation) && generation.ended_at < loses_mount_at()) {
-      require(proof.passed || proof.generation == 0 || broken_at(generation.ended_at),
+      require(proof.passed || proof.generation == 0 || broken_during(generation),
               "a broken witness ends no job while a sound one restarts");
       require(!proof.passed || proof.cluster_lock_verified,
               "a witness that is away only briefly leaves nothing undecided");
@@ -102,7 +109,7 @@ class WitnessPromises {
     for (const Error& error : generation.record.errors) {
       const bool at_start = generation.record.generation == 0;
       if (error.category == Category::kNotExcluded) {
-        require(broken_at(generation.ended_at) || has_broken_witness(), "a double grant is real");
+        require(broken_during(generation) || has_broken_witness(), "a double grant is real");
       } else if (error.category == Category::kSingleHost) {
         require(at_start && job_.settings.require_cross_host, "only a start fails for want of a witness");
       } else if (generation.ended_at < loses_mount_at()) {
@@ -110,6 +117,16 @@ class WitnessPromises {
                     site_.mount.changes_at <= generation.ended_at,
                 "nothing else fails, but a mount that has changed or failed");
       }
+    }
+  }
+
+  void check_overruled(const WitnessResult& result) const {
+    for (std::size_t index = 0; index < site_.witnesses.size(); ++index) {
+      const WitnessPlan& plan = site_.witnesses[index];
+      const std::string blame = fmt::format("the witness on witness{} seems to have local locks", index + 1);
+      require(std::ranges::count(result.obstacles, blame) == 0 || !plan.counts() || needs_any(plan.local) ||
+                  !plan.events.empty(),
+              "a double grant stands if its witness is sound, and stays so");
     }
   }
 
@@ -144,7 +161,7 @@ class WitnessPromises {
     require(!closes || began_at(last) + Seconds{1e-6} >= stopped_at(), "a planned stop has a closing proof");
     const bool remounted =
         site_.mount.remounted && site_.mount.changes_at > history_.generations.front().ended_at;
-    require(!remounted || !broken_at(began_at(last)), "a broken remount fails, even without a witness");
+    require(!remounted || !broken_throughout(last), "a broken remount fails, even without a witness");
   }
 
   World& world_;

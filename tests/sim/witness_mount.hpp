@@ -62,7 +62,7 @@ class ModelWitnessDisk final : public WitnessDisk {
         directory_(std::move(directory)) {}
 
   Io<Surroundings> look_around() override;
-  void hold_mount() override { held_ = found_; }
+  void hold_mount() override { held_ = std::exchange(found_, nullptr); }
   std::string new_name() override { return std::to_string(++mount_.last_number); }
   Io<Listing> list(const std::string& path, std::size_t most) override;
   Io<FileFacts> stat(const std::string& path) override;

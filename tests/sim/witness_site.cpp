@@ -171,6 +171,17 @@ void change_mount(World& world, const MountPlan& plan) {
   client.stalled_until = world.now() + plan.stall;
 }
 
+/// The only sound witness that the jobs know is away while their locks are local, and a second one shows
+/// that.
+void add_passing_fault(Site& site, Dice& dice) {
+  const Seconds begins_at = kFirstJobAt + dice.up_to(kSiteSpan);
+  const Seconds length = dice.up_to(Seconds{3});
+  site.mount = {.changes_at = begins_at, .heals_at = begins_at + length, .local = random_local_kinds(dice)};
+  site.witnesses = {
+      {.events = {{Mishap::kStopped, begins_at - Seconds{0.5}, length + dice.up_to(Seconds{1})}}},
+      {.directory = kParentFolder}};
+}
+
 }  // namespace
 
 Site random_site(std::uint64_t seed) {
@@ -187,7 +198,9 @@ Site random_site(std::uint64_t seed) {
     if (change < 7) mount.local = random_local_kinds(dice);
     if (change == 6) mount.refuses_all = true;
     if (change == 7) mount.stall = dice.up_to(Seconds{60});
+    if (change < 6 && dice.one_in(4)) mount.heals_at = mount.changes_at + dice.up_to(kSiteSpan);
   }
+  if (dice.one_in(12)) add_passing_fault(site, dice);
   // The tasks of an array start together.
   const Seconds spread = dice.among({Seconds{0.02}, kSiteSpan / 2});
   const Seconds first = kFirstJobAt + dice.up_to(kSiteSpan / 2 - spread);
@@ -203,6 +216,12 @@ SiteSimulation simulate(const Site& site, std::uint64_t seed, bool traced) {
   mount.mount(0).cache_time = site.cache_time;
   if (site.mount.changes_at != kForever)
     world.at(site.mount.changes_at, [&] { change_mount(world, site.mount); });
+  if (site.mount.heals_at != kForever) {
+    world.at(site.mount.heals_at, [&] {
+      world.note("FAULT", "the locks of the jobs' host heal");
+      mount.client_of_host.at(0)->local.clear();
+    });
+  }
   std::deque<WitnessService> services;
   for (const WitnessPlan& plan : site.witnesses) {
     const auto number = static_cast<std::uint32_t>(services.size() + 1);

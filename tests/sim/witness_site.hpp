@@ -42,7 +42,8 @@ struct WitnessPlan {
 /// What happens to the mount of the jobs' host.
 struct MountPlan {
   Seconds changes_at = kForever;
-  bool remounted = false;  ///< Otherwise nothing but its locks shows the change.
+  Seconds heals_at = kForever;  ///< From then on its new locks reach the server again.
+  bool remounted = false;       ///< Otherwise nothing but its locks shows the change.
   std::set<LockKind> local{};
   bool refuses_all = false;
   Seconds stall{};
