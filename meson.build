@@ -3,7 +3,10 @@ project(
   'cpp',
   version: '0.1.0',
   meson_version: '>=0.61',
-  default_options: ['cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=3'],
+  # One compilation for each layer takes a third of the time. `-Dunity=off` suits small edits better.
+  default_options: [
+    'cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=3', 'unity=on', 'unity_size=100',
+  ],
 )
 
 cpp = meson.get_compiler('cpp')
@@ -13,8 +16,7 @@ add_project_arguments(
   language: 'cpp',
 )
 
-# By its own name: where Open MPI is installed too, dependency('mpi') finds that one.
-mpich = dependency('mpich', include_type: 'system')
+subdir('src/mpi')
 sodium = dependency('libsodium', include_type: 'system')
 fmt = dependency('fmt', include_type: 'system')
 spdlog = dependency('spdlog', include_type: 'system')

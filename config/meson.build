@@ -26,3 +26,5 @@ install_data(
   'symcc-mpid-witness@.service',
   install_dir: data / 'examples',
 )
+install_data('completion.bash', rename: meson.project_name(), install_dir: get_option('datadir') / 'bash-completion/completions')
+install_data('modulefile', rename: meson.project_version(), install_dir: get_option('datadir') / 'modulefiles' / meson.project_name())

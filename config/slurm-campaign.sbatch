@@ -15,12 +15,15 @@
 # Without B: the signal goes to the ranks, and not to this shell.
 #SBATCH --signal=TERM@300
 
-# Where Open MPI is installed too, plain mpiexec is Open MPI's.
-mpiexec=${MPIEXEC:-$(command -v mpiexec.mpich || echo mpiexec)}
+# Only the mpiexec of the program's own MPI library will do.
+mpiexec=${MPIEXEC:-$(symcc-mpid --version | sed -n 's/^Launcher: //p')}
 launcher=("$mpiexec" -n "$SLURM_NTASKS")
+pmi=pmi2
+# Open MPI's mpiexec takes Slurm's signals for an abort, and srun needs PMIx for its ranks.
+if symcc-mpid --version | grep -q 'Open MPI'; then pmi=pmix launcher=(srun --mpi=pmix); fi
 # mpiexec sees only the first group of a heterogeneous job.
 if [[ $SLURM_JOB_ID == "${SLURM_JOB_ID_HET_GROUP_0:-}" ]]; then
-  launcher=(srun --mpi=pmi2 --het-group="0-$((SLURM_HET_SIZE - 1))")
+  launcher=(srun --mpi="$pmi" --het-group="0-$((SLURM_HET_SIZE - 1))")
 fi
 metrics=campaign-$SLURM_JOB_ID.jsonl
 

@@ -41,8 +41,8 @@ srun --ntasks="$SLURM_JOB_NUM_NODES" --ntasks-per-node=1 --output="afl-%j-%t.log
   bash -c 'fuzz "$@"' - -i "$seeds" -o "$work/sync" -- "$afl_build" "$@" &
 fuzzers=$!
 
-# Where Open MPI is installed too, plain mpiexec is Open MPI's.
-mpiexec=${MPIEXEC:-$(command -v mpiexec.mpich || echo mpiexec)}
+# Only the mpiexec of the program's own MPI library will do.
+mpiexec=${MPIEXEC:-$(symcc-mpid --version | sed -n 's/^Launcher: //p')}
 "$mpiexec" -n "$SLURM_NTASKS" symcc-mpid run --require cross-host --metrics "hybrid-$SLURM_JOB_ID.jsonl" \
   -i "$seeds" -o "$work/corpus" --coverage-target "$afl_build" --afl-sync "$work/sync" -- "$symcc_build" "$@"
 status=$?

@@ -6,5 +6,6 @@ run_target(
   command: [
     settings_reference,
     files('settings.md', 'symcc-mpid.1', '../config/settings.env', 'guarantees.md', 'applications.md'),
+    files('../config/completion.bash'),
   ],
 )

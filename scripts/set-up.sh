@@ -1,16 +1,19 @@
 # shellcheck shell=bash
 # What the other scripts need to get from a fresh clone to a built program. Source it; do not run it.
-# It sets ROOT, BUILD_DIR and, once packages are installed, MPIEXEC.
+# It sets ROOT, BUILD_DIR and, once the program is built, MPIEXEC. MPI chooses the library, as Meson's option does.
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 BUILD_DIR=$(realpath -m "${BUILD_DIR:-$ROOT/build}")
 export BUILD_DIR
 
 declare -A PACKAGES=(
-  [build]="g++ meson ninja-build pkg-config mpich libmpich-dev libsodium-dev libspdlog-dev
-           nlohmann-json3-dev libcli11-dev catch2"
+  [build]="g++ meson ninja-build pkg-config libsodium-dev libspdlog-dev nlohmann-json3-dev libcli11-dev catch2"
+  [mpich]="mpich libmpich-dev"
+  [ompi]="openmpi-bin libopenmpi-dev"
   [test]="python3-pytest python3-pytest-xdist python3-jsonschema python3-psutil procps man-db afl++
-          libclang-rt-dev"
+          libclang-rt-dev environment-modules"
+  # What only `scripts/test --long` builds with, beside micromamba.
+  [long]="git patchelf dpkg-dev"
   # Servers, which only ever run inside the lab. `prometheus` is there for promtool, and `systemd` for
   # systemd-analyze.
   [lab]="iproute2 nftables socat glusterfs-server glusterfs-client moosefs-master moosefs-chunkserver
@@ -42,27 +45,80 @@ apt_install_without_starting() (
 # install_packages GROUP...: installs what is missing of those groups of PACKAGES. Needs root only then.
 install_packages() {
   local group package missing=()
-  if command -v dpkg-query >/dev/null; then
-    for group; do
-      for package in ${PACKAGES[$group]}; do
-        [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
-          missing+=("$package")
-      done
-    done
-  else
+  # A conda environment, such as that of environment.yml, brings its own tools.
+  [[ ! -x ${CONDA_PREFIX:-/nowhere}/bin/meson ]] || return 0
+  if ! command -v dpkg-query >/dev/null; then
     echo "This is not Debian or Ubuntu: going on with the packages that are there." >&2
+    return
   fi
-  if ((${#missing[@]})); then
-    echo "Installing ${missing[*]}" >&2
-    apt_install_without_starting "${missing[@]}"
+  for group; do
+    # An MPI that the user names by its wrapper is there already.
+    [[ $group != build ]] || missing_of "${MPI:-mpich}"
+    missing_of "$group"
+  done
+  ((${#missing[@]})) || return 0
+  if ((EUID != 0)) && ! command -v sudo >/dev/null; then
+    echo "Only root can install ${missing[*]}. docs/installing.md has a route without root." >&2
+    return
   fi
-  # Where Open MPI is installed too, plain mpiexec is Open MPI's.
-  MPIEXEC=${MPIEXEC:-$(command -v mpiexec.mpich || echo mpiexec)}
-  export MPIEXEC
+  echo "Installing ${missing[*]}" >&2
+  apt_install_without_starting "${missing[@]}"
 }
 
-# build TARGET...: configures BUILD_DIR unless that is done, and builds Ninja targets, such as "all".
+missing_of() {
+  for package in ${PACKAGES[$1]:-}; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+}
+
+# The value for Meson's option `mpi`. A wrapper comes first in conda, whose mpich.pc names a library that is not there.
+find_mpi() {
+  if [[ -n ${MPI:-} ]]; then
+    echo "$MPI"
+  elif [[ ! -x ${CONDA_PREFIX:-/nowhere}/bin/mpicc ]] && pkg-config --exists mpich; then
+    echo mpich
+  else
+    echo mpicc
+  fi
+}
+
+# configure [OPTION...]: sets BUILD_DIR up, unless that is done.
+configure() {
+  if [[ ! -f $BUILD_DIR/build.ninja ]]; then
+    meson setup "$BUILD_DIR" "$ROOT" -Dmpi="$(find_mpi)" "$@"
+  elif [[ -n ${MPI:-} ]]; then
+    meson configure "$BUILD_DIR" -Dmpi="$MPI"
+  fi
+}
+
+# Whether two ranks under the launcher $1 find each other. It leaves what they said in `complaint`.
+joins_ranks() {
+  local folder status=0
+  folder=$(mktemp -d)
+  complaint=$("$1" -n 2 "$BUILD_DIR/symcc-mpid" check "$folder" --rehearse 2 2>&1 >/dev/null </dev/null) || status=$?
+  rm -rf "$folder"
+  [[ $status == 0 || $complaint != *"do not match"* ]]
+}
+
+own_launcher() { "$BUILD_DIR/symcc-mpid" --version | sed -n 's/^Launcher: //p'; }
+
+# build TARGET...: builds the program and those Ninja targets, with an MPI library and a launcher that work together.
 build() {
-  [[ -f $BUILD_DIR/build.ninja ]] || meson setup "$BUILD_DIR" "$ROOT"
-  ninja -C "$BUILD_DIR" "$@"
+  local chosen=${MPIEXEC:-} complaint
+  configure
+  ninja -C "$BUILD_DIR" symcc-mpid "$@"
+  export MPIEXEC=${chosen:-$(own_launcher)}
+  [[ -n $MPIEXEC ]] || { echo "No mpiexec belongs to this MPI library: set MPIEXEC." >&2; return 1; }
+  # Otherwise Open MPI refuses root, and more ranks than there are cores.
+  export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 \
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+  if joins_ranks "$MPIEXEC"; then return; fi
+  if [[ -n $chosen${MPI:-} ]]; then
+    echo "$complaint" >&2
+    return 1
+  fi
+  echo "$MPIEXEC does not join the ranks of its own library, so this build goes on with Open MPI." >&2
+  install_packages ompi
+  MPIEXEC='' MPI=ompi build "$@"
+  MPIEXEC=$(own_launcher)
 }

@@ -1,6 +1,4 @@
 # One library for each folder, from the bottom up: what it may use, and its sources.
-# guard's default launcher is the one that belongs to the MPI library: plain `mpiexec` may be another MPI's.
-mpiexec = mpich.get_variable(pkgconfig: 'exec_prefix') / 'bin/mpiexec.hydra'
 layers = [
   ['base', [], [fmt, sodium], ['digest', 'ending', 'ensure', 'guarantee', 'text']],
   ['proof', ['base'], [], [
@@ -38,7 +36,7 @@ layers = [
   ['store', ['os', 'job', 'report'], [], [
     'afl_queue', 'campaign_reader', 'corpus', 'folder_store', 'journal', 'seeds', 'state_folder', 'workspace',
   ]],
-  ['mpi', ['os', 'job'], [], ['bootstrap', 'launcher', 'launcher_link', 'library_defaults', 'transport', 'version']],
+  ['mpi', ['os', 'job'], [], ['bootstrap', 'launcher', 'launcher_link', 'library', 'library_defaults', 'transport']],
   ['runtime', ['mpi', 'lockfs', 'store', 'guard'], [spdlog], [
     'coverage_target', 'daemon_process', 'disk_workers', 'guard_loop', 'guard_start', 'inbox', 'log', 'metrics_file',
     'rank_loop', 'rank_main', 'recorder', 'runner', 'store_workers', 'warden_link', 'warden_loop', 'witness_loop',
@@ -49,7 +47,10 @@ layers = [
     'value_readers', 'values',
   ]],
 ]
-private_needs = {'mpi': [mpich], 'cli': [cli11]}
+private_needs = {
+  'mpi': declare_dependency(compile_args: '-DMPID_MPIEXEC="@0@"'.format(mpiexec), dependencies: mpi),
+  'cli': cli11,
+}
 
 layer = {}
 foreach row : layers
@@ -64,7 +65,6 @@ foreach row : layers
   library = static_library(
     'mpid-' + row[0],
     sources,
-    cpp_args: ['-DMPICH_SKIP_MPICXX', '-DMPID_MPIEXEC="@0@"'.format(mpiexec)],
     include_directories: headers,
     dependencies: [needs, private_needs.get(row[0], [])],
   )

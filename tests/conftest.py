@@ -9,8 +9,8 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import BINARY, MPIEXEC, Job, Lab  # noqa: E402
-from harness.faults import preload, pretend_hosts  # noqa: E402
-from harness.job import LOOPBACK  # noqa: E402
+from harness.faults import pretend_hosts, suffering  # noqa: E402
+from harness.mpi import LOOPBACK, OPEN_MPI  # noqa: E402
 from harness.paths import LAB_BIN  # noqa: E402
 
 _JOBS = pytest.StashKey[list]()
@@ -19,6 +19,11 @@ _JOBS = pytest.StashKey[list]()
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
 signal.signal(signal.SIGQUIT, signal.SIG_DFL)
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_runtest_setup(item):
+    if OPEN_MPI and (mark := item.get_closest_marker("mpich")):
+        pytest.skip(*mark.args)
 
 
 @pytest.hookimpl(hookwrapper=True)
@@ -66,8 +71,7 @@ def launch(start, tmp_path):
             launcher = [MPIEXEC, "-n", ranks]
             faults = [*pretend_hosts(hosts or [], ranks), *faults]
         if faults:
-            for name, value in preload(faults, tmp_path).items():
-                launcher += ["-genv", name, value]
+            launcher += suffering(faults, tmp_path)
         return start(*launcher, BINARY, *arguments, lab=lab, **options)
     return launch_job
 

@@ -18,16 +18,18 @@ inline constexpr std::string_view kKeeperName = "symcc-keeper";
 
 constexpr bool stops_a_job(int signal) { return signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU; }
 
-/// What survives an exec. Signal N has bit N - 1.
+/// Its place in a set of signals. Any number has one, since it may come from a file.
+constexpr std::uint64_t signal_bit(int signal) {
+  return std::uint64_t{1} << (static_cast<unsigned>(signal) % 64);
+}
+
+/// What survives an exec.
 struct InheritedSignals {
   std::uint64_t ignored = 0;
   std::uint64_t blocked = 0;
 
-  static constexpr std::uint64_t bit(int signal) {
-    return std::uint64_t{1} << static_cast<unsigned>(signal - 1);
-  }
-  [[nodiscard]] bool ignores(int signal) const { return (ignored & bit(signal)) != 0; }
-  [[nodiscard]] bool blocks(int signal) const { return (blocked & bit(signal)) != 0; }
+  [[nodiscard]] bool ignores(int signal) const { return (ignored & signal_bit(signal)) != 0; }
+  [[nodiscard]] bool blocks(int signal) const { return (blocked & signal_bit(signal)) != 0; }
   auto fields() { return std::tie(ignored, blocked); }
 };
 

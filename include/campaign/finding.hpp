@@ -4,6 +4,7 @@
 #include <array>
 #include <string_view>
 
+#include "base/process.hpp"
 #include "base/work_counts.hpp"
 #include "campaign/config.hpp"
 #include "campaign/values.hpp"
@@ -91,13 +92,10 @@ struct Finding {
 struct EngineSignals {
   std::uint64_t bits = 0;
 
-  void add(int signal) { bits |= bit(signal); }
+  void add(int signal) { bits |= signal_bit(signal); }
   void add(EngineSignals others) { bits |= others.bits; }
-  [[nodiscard]] bool has(int signal) const { return (bits & bit(signal)) != 0; }
+  [[nodiscard]] bool has(int signal) const { return (bits & signal_bit(signal)) != 0; }
   auto fields() { return std::tie(bits); }
-
- private:
-  static std::uint64_t bit(int signal) { return std::uint64_t{1} << (static_cast<unsigned>(signal) % 64); }
 };
 
 /// What a run shows about the target on that worker.

@@ -2,7 +2,8 @@
 //
 // Hydra, MPICH's mpiexec, starts a proxy on each host with a single srun, which reaches neither the other
 // groups of a heterogeneous job nor a host outside the job. So under Slurm guard gives Hydra the hosts, and
-// names this program as its srun. Called as that, the program runs `proxy_commands`.
+// names this program as its srun. Called as that, the program runs `proxy_commands`. Open MPI's mpiexec
+// finds the nodes of a plain job by itself.
 #pragma once
 
 #include <functional>

@@ -1,6 +1,7 @@
 // What `guard` adds to the settings of the daemon that it launches.
 #pragma once
 
+#include "base/mpi_library.hpp"
 #include "base/process.hpp"
 #include "proof/topology.hpp"
 
@@ -10,7 +11,8 @@ enum class OnFailure : std::uint8_t { kStop, kWarn };
 
 struct GuardSettings {
   std::vector<std::string> command{};
-  std::vector<std::string> launcher{};  ///< Empty for MPICH's, with one rank a host.
+  std::vector<std::string> launcher{};  ///< Empty for the library's own, with one rank a host.
+  MpiLibrary mpi{};
   /// Every setting that was given, since a launcher may drop variables.
   std::vector<std::string> daemon_flags{};
   int stop_signal = SIGTERM;

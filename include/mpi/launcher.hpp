@@ -2,9 +2,10 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string>
 #include <string_view>
+
+#include "base/mpi_library.hpp"
 
 namespace mpid {
 
@@ -28,8 +29,10 @@ struct Launcher {
 
   static Launcher detect();
 
-  /// How to launch instead, if the launcher started several processes and MPI has not joined them.
-  [[nodiscard]] std::optional<std::string> mismatch(int world_size) const;
+  /// Whether it started several processes, and MPI has not joined them.
+  [[nodiscard]] bool mismatches(int world_size) const { return world_size == 1 && tasks > 1; }
+  /// Says so, and how to launch instead.
+  [[nodiscard]] std::string mismatch_text(const MpiLibrary& library) const;
 };
 
 }  // namespace mpid

@@ -1,11 +1,11 @@
-// Which MPI library this program runs with.
+// Which MPI library is loaded.
 #pragma once
 
-#include <string>
+#include "base/mpi_library.hpp"
 
 namespace mpid {
 
-/// One line, such as "MPICH Version: 4.0.2". It does not initialise MPI.
-std::string mpi_library_version();
+/// It does not initialise MPI.
+MpiLibrary mpi_library();
 
 }  // namespace mpid

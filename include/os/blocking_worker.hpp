@@ -25,12 +25,17 @@ class BlockingWorker {
   /// Jobs run one after another, in order.
   void submit(std::function<void()> job);
 
-  /// Submits `job` and waits for its result. If that does not come within `limit`, the job stays queued.
   template <typename Job>
-  auto call_within(Seconds limit, Job job) -> std::optional<decltype(job())> {
+  auto call(Job job) -> std::future<decltype(job())> {
     const auto task = std::make_shared<std::packaged_task<decltype(job())()>>(std::move(job));
     auto result = task->get_future();
     submit([task] { (*task)(); });
+    return result;
+  }
+  /// Submits `job` and waits for its result. If that does not come within `limit`, the job stays queued.
+  template <typename Job>
+  auto call_within(Seconds limit, Job job) -> std::optional<decltype(job())> {
+    auto result = call(std::move(job));
     for (const Deadline deadline(limit); !deadline.passed();) {
       if (result.wait_for(RunningClock::kLongestSleep) == std::future_status::ready) return result.get();
     }

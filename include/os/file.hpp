@@ -88,6 +88,9 @@ Io<std::string> read_file(const std::string& path);
 Io<std::string> read_boot_id();
 std::string read_host_name();
 
+/// This process's, from `first` on. A few may have been closed since. glibc 2.28 has no closefrom.
+std::vector<int> open_descriptors(int first);
+
 Io<Done> sync(const Descriptor& file);
 Io<struct stat> status(const Descriptor& file);
 Io<struct stat> status(const std::string& path);

@@ -5,6 +5,7 @@
 
 #include "proof/applications.hpp"
 #include "report/hints.hpp"
+#include "report/start_summary.hpp"
 
 namespace mpid {
 
@@ -40,6 +41,7 @@ OrderedJson guarantees_json(const std::vector<Assessment>& assessments, const st
 OrderedJson applications_json(const std::vector<Application>& applications,
                               const std::vector<Assessment>& assessments);
 OrderedJson findings_json(const std::vector<Assessment>& assessments, const HintContext& hints);
+OrderedJson renewals_json(const RecordedRenewals& renewals);
 
 /// On one line, and always valid UTF-8: a byte that belongs to no character becomes U+FFFD.
 std::string json_line(const OrderedJson& json);

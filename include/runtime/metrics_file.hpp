@@ -11,10 +11,11 @@ namespace mpid {
 /// Its calls may block, so one worker makes them all.
 class MetricsFile {
  public:
-  /// Call `follow_rotation` this often, so that a new file is not empty for long.
-  static constexpr Seconds kLookPeriod{1};
-
   explicit MetricsFile(std::string path) : path_(std::move(path)) {}
+
+  /// For the thread that gives the worker its jobs. It is true whenever `follow_rotation` should be one, so
+  /// that a new file is not empty for long.
+  bool look_due();
 
   Io<Done> open();
   /// Whole lines.
@@ -39,6 +40,7 @@ class MetricsFile {
   Io<Done> write(std::string_view text);
 
   std::string path_;
+  Instant next_look_at_{};
   Descriptor file_;
   bool regular_ = false;
   Shape shape_;  // As expected when the last look began.

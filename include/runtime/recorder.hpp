@@ -37,9 +37,8 @@ class Recorder {
   Seconds timeout_;
   Log& log_;
   bool broken_ = false;
-  Instant next_look_at_{};
-  MetricsFile file_{path_};  // The worker's alone.
-  IoError failure_;          // The worker sets it once, and then `failed_`.
+  MetricsFile file_{path_};
+  IoError failure_;  // The worker sets it once, and then `failed_`.
   std::atomic<bool> failed_ = false;
   BlockingWorker worker_;
   BlockingWorker last_resort_;

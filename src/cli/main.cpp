@@ -9,7 +9,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/help.hpp"
-#include "mpi/version.hpp"
+#include "mpi/library.hpp"
 #include "os/signals.hpp"
 #include "os/supervisor.hpp"
 #include "runtime/guard_loop.hpp"
@@ -33,7 +33,9 @@ std::string batch_job_id() {
 int dispatch(const Request& request) {
   if (request.help) return print_output(help_text(request.verb), kExitOk);
   if (request.version) {
-    return print_output(fmt::format("symcc-mpid {}\nMPI library: {}\n", MPID_VERSION, mpi_library_version()),
+    const MpiLibrary mpi = mpi_library();
+    return print_output(fmt::format("symcc-mpid {}\nMPI library: {}\n{}", MPID_VERSION, mpi.version,
+                                    mpi.mpiexec.empty() ? "" : "Launcher: " + mpi.mpiexec + '\n'),
                         kExitOk);
   }
   const Verb verb = request.verb.value_or(Verb::kWatch);

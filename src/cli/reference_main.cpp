@@ -1,8 +1,9 @@
 // settings-reference FILE...: writes the table of settings, guarantees or applications into the marked part
-// of each page. It is not installed.
+// of each page, and of the shell completion. It is not installed.
 #include <fmt/format.h>
 
 #include <fstream>
+#include <set>
 
 #include "cli/console.hpp"
 #include "cli/settings_table.hpp"
@@ -64,6 +65,34 @@ std::string shell_reference(const SettingGroup& group) {
   return text.empty() ? text : fmt::format("\n### {}\n{}", group.title, text);
 }
 
+/// A shell array of each command's flags, and a list of those that take no value.
+std::string completion_reference() {
+  std::string text = "  local -A flags=(\n";
+  std::set<std::string_view> switches;
+  for (const Verb verb : kAllVerbs) {
+    std::vector<std::string_view> flags;
+    for (const SettingGroup& group : settings_table()) {
+      for (const Setting& setting : group.settings) {
+        if (!group.serves(verb) || setting.flag.empty() || setting.flag == kGuardLinkFlag) continue;
+        flags.push_back(setting.flag);
+        if (setting.value.empty()) switches.insert(setting.flag);
+      }
+    }
+    text += fmt::format("    [{}]='{}'\n", name(verb), fmt::join(flags, " "));
+  }
+  std::vector<std::string_view> applications;
+  applications.reserve(application_table().size());
+  for (const ApplicationEntry& entry : application_table()) applications.push_back(entry.name);
+  std::vector<std::string_view> guarantees;
+  guarantees.reserve(kGuarantees.size());
+  for (const auto& [guarantee, word, locks, meaning] : kGuarantees) {
+    if (guarantee != Guarantee::kExclusion) guarantees.push_back(word);
+  }
+  return text + fmt::format("  )\n  local switches='{}'\n  local applications='{}'\n  local guarantees='{}'",
+                            fmt::join(switches, " "), fmt::join(applications, " "),
+                            fmt::join(guarantees, " "));
+}
+
 std::string settings_reference(const std::string& path) {
   const auto form = path.ends_with(".md")  ? markdown_reference
                     : path.ends_with(".1") ? manual_reference
@@ -102,7 +131,8 @@ bool write_reference(const std::string& path) {
   for (const auto& [mark, text] :
        {std::pair<std::string, std::string>{"settings-reference", settings_reference(path)},
         {"guarantees-reference", guarantees_reference()},
-        {"applications-reference", applications_reference()}}) {
+        {"applications-reference", applications_reference()},
+        {"completion-reference", completion_reference()}}) {
     const std::size_t opening = page->find('\n', page->find("BEGIN " + mark));
     const std::size_t closing = page->find("END " + mark);
     if (opening == std::string::npos || closing == std::string::npos) continue;

@@ -319,7 +319,7 @@ std::vector<Setting> guard_settings() {
   return {
       {.flag = "--launcher",
        .value = "'WORDS'",
-       .unset = "MPICH's mpiexec, one rank a host",
+       .unset = "the MPI library's mpiexec, one rank a host",
        .meaning = "How to launch the daemon. Its path and arguments are appended to WORDS.",
        .reader = readers::launcher()},
       {.flag = "--stop-signal",

@@ -54,10 +54,13 @@ Error cannot_start_here(std::string detail) {
   return {.stage = Stage::kSettings, .category = Category::kUsage, .detail = std::move(detail)};
 }
 
+bool is_open_mpi(const GuardSettings& guard) { return guard.mpi.family == MpiLibrary::Family::kOpenMpi; }
+
 bool user_chose_hosts(const Settings& settings, const GuardSettings& guard, const Environment& environment) {
+  if (!guard.launcher.empty() || settings.rehearse > 0) return true;
+  if (is_open_mpi(guard)) return false;
   const std::string_view batch_system = value_of(environment, "HYDRA_RMK");
-  return !guard.launcher.empty() || settings.rehearse > 0 ||
-         !value_of(environment, "HYDRA_HOST_FILE").empty() ||
+  return !value_of(environment, "HYDRA_HOST_FILE").empty() ||
          (!batch_system.empty() && batch_system != "slurm");
 }
 
@@ -87,6 +90,12 @@ bool is_in(const Allocation& allocation, const Site& site) {
   return allocation.contains(value_of(site.environment, "SLURMD_NODENAME")) || allocation.contains(site.host);
 }
 
+void prepare_for_srun(const Allocation& allocation, Environment& environment) {
+  drop_variables(environment, kLayoutVariables);
+  // srun fails in a plain job that has inherited the groups of another.
+  if (allocation.groups.size() == 1) std::erase_if(environment, is_about_groups);
+}
+
 /// Adds to Hydra's words and environment what gives it a rank on each host of the job, and on this one.
 void cover(const Allocation& allocation, const Site& site, Launch& hydra) {
   const bool here = !is_in(allocation, site) && !site.lacks_directory();
@@ -98,9 +107,7 @@ void cover(const Allocation& allocation, const Site& site, Launch& hydra) {
                          {"-f", site.as_file(fmt::format("{}\n", fmt::join(hosts, "\n")))});
   if (!hydra_uses_srun(site.environment)) return;
   hydra.arguments.insert(hydra.arguments.end(), {"-launcher", "slurm", "-launcher-exec", site.program});
-  drop_variables(hydra.environment, kLayoutVariables);
-  // srun fails in a plain job that has inherited the groups of another.
-  if (allocation.groups.size() == 1) std::erase_if(hydra.environment, is_about_groups);
+  prepare_for_srun(allocation, hydra.environment);
   set_variable(hydra.environment, kExtraArguments,
                fmt::format("{} {} --", here ? kHereAndOnNodes : kOnNodes,
                            value_of(site.environment, kExtraArguments)));
@@ -122,15 +129,28 @@ Words srun_words(const Words& hosts, const Environment& environment) {
 
 Words launcher_words(const Settings& settings, const GuardSettings& guard) {
   if (!guard.launcher.empty()) return guard.launcher;
-  if (settings.rehearse > 0) return {MPID_MPIEXEC, "-n", std::to_string(settings.rehearse)};
-  // Hydra takes the hosts from the batch system, or from HYDRA_HOST_FILE.
-  return {MPID_MPIEXEC, "-ppn", "1"};
+  // Both take the hosts from the batch system.
+  Words words{guard.mpi.mpiexec};
+  const Words layout = settings.rehearse > 0 ? Words{"-n", std::to_string(settings.rehearse)}
+                       : is_open_mpi(guard)  ? Words{"--map-by", "ppr:1:node"}
+                                             : Words{"-ppn", "1"};
+  words.insert(words.end(), layout.begin(), layout.end());
+  // The daemon needs no core of its own, and may run as whoever may run guard.
+  if (is_open_mpi(guard))
+    words.insert(words.end(), {"--bind-to", "none", "--oversubscribe", "--allow-run-as-root"});
+  return words;
 }
 
 Result<DaemonPlan> plan_daemon(const Settings& settings, const GuardSettings& guard, const Site& site) {
+  if (guard.launcher.empty() && guard.mpi.mpiexec.empty()) {
+    return cannot_start_here(fmt::format(
+        "this build knows no mpiexec for {}: give one with --launcher, such as 'srun --ntasks-per-node=1'",
+        guard.mpi.version));
+  }
+  // Open MPI's mpiexec kills its ranks when it gets TERM, and passes USR2 on. srun passes that on too.
   DaemonPlan plan{{.arguments = launcher_words(settings, guard),
                    .environment = site.environment,
-                   .stop_signal = SIGTERM,
+                   .stop_signal = is_open_mpi(guard) ? SIGUSR2 : SIGTERM,
                    .grace = daemon_grace(settings),
                    .own_session = true}};
   Launch& launch = plan.launch;
@@ -150,12 +170,19 @@ Result<DaemonPlan> plan_daemon(const Settings& settings, const GuardSettings& gu
     if (!allocation)
       return cannot_start_here("Slurm's node list cannot be read: name the hosts in --launcher");
     if (no_overlap) return cannot_start_here(*no_overlap);
-    cover(*allocation, site, launch);
+    if (is_open_mpi(guard) && allocation->groups.size() > 1) {
+      return cannot_start_here(
+          fmt::format("Open MPI's mpiexec reaches only the first group of a heterogeneous job: use "
+                      "--launcher 'srun --mpi=pmix --het-group=0-{}'",
+                      allocation->groups.size() - 1));
+    }
+    is_open_mpi(guard) ? prepare_for_srun(*allocation, launch.environment) : cover(*allocation, site, launch);
   } else if (!value_of(site.environment, "FLUX_URI").empty()) {
-    plan.warnings.emplace_back(
-        "the default launcher does not know the hosts of a Flux job, so it covers only this one. To cover "
-        "all "
-        "through ssh, run `flux exec -r all hostname >hosts; export HYDRA_HOST_FILE=hosts` before guard");
+    plan.warnings.push_back(
+        fmt::format("the default launcher does not know the hosts of a Flux job, so it covers only this one. "
+                    "To cover all "
+                    "through ssh, run `flux exec -r all hostname >hosts; export {}=hosts` before guard",
+                    is_open_mpi(guard) ? "OMPI_MCA_orte_default_hostfile" : "HYDRA_HOST_FILE"));
   }
 
   launch.arguments.insert(launch.arguments.end(), {site.program, "watch"});

@@ -50,13 +50,11 @@ Io<std::pair<Descriptor, Descriptor>> connected_sockets(const std::string& subje
   return std::pair(Descriptor(ends[0], subject), Descriptor(ends[1], subject));
 }
 
-/// An inherited standard output would keep mpiexec waiting. Before Linux 5.9 there is no close_range.
+/// An inherited standard output would keep mpiexec waiting.
 void close_all_but(int kept) {
-  for (const int standard : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
-    if (standard != kept) ::close(standard);
+  for (const int each : open_descriptors(0)) {
+    if (each != kept) ::close(each);
   }
-  if (kept > 0) ::close_range(0, static_cast<unsigned>(kept) - 1, 0);
-  ::close_range(static_cast<unsigned>(kept) + 1, ~0U, 0);
 }
 
 struct ChildStart {

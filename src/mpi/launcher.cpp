@@ -105,15 +105,24 @@ Launcher Launcher::detect() {
   return {Kind::kSrun, number_in("SLURM_STEP_NUM_TASKS"), number_in("SLURM_PROCID")};
 }
 
-std::optional<std::string> Launcher::mismatch(int world_size) const {
-  if (world_size > 1 || tasks <= 1) return std::nullopt;
-  const char* const launcher = kind == Kind::kSrun      ? "srun"
-                               : kind == Kind::kOpenMpi ? "Open MPI's mpiexec"
-                                                        : "the launcher";
+std::string Launcher::mismatch_text(const MpiLibrary& library) const {
+  const bool open_mpi = library.family == MpiLibrary::Family::kOpenMpi;
+  const std::string srun = open_mpi ? "`srun --mpi=pmix`" : "`srun --mpi=pmi2`";
+  std::string cure =
+      "Launch with " + (library.mpiexec.empty() ? srun : library.mpiexec + ", or with " + srun);
+  // Hydra speaks only PMI, and such a library only PMIx.
+  if (kind == Kind::kHydra && !open_mpi) {
+    cure =
+        "An MPICH that is built for PMIx, as Ubuntu 24.04's is, does that even under its own mpiexec. Launch "
+        "with `srun --mpi=pmix`, or build for Open MPI with `-Dmpi=ompi`";
+  }
   return fmt::format(
-      "{} started {} processes, but each is alone in its MPI world: launch with MPICH's mpiexec "
-      "(mpiexec.mpich) or with `srun --mpi=pmi2`",
-      launcher, tasks);
+      "the launcher and the MPI library do not match: {} started {} processes, but each is alone in its MPI "
+      "world, and the library is {}. {}",
+      kind == Kind::kSrun      ? "srun"
+      : kind == Kind::kOpenMpi ? "Open MPI's mpiexec"
+                               : "MPICH's mpiexec",
+      tasks, library.version, cure);
 }
 
 }  // namespace mpid

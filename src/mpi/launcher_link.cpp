@@ -33,7 +33,8 @@ void LauncherLink::request_abort_later(int exit_code, Seconds delay) const {
   ::posix_spawn_file_actions_adddup2(&files, socket_.get(), STDOUT_FILENO);
   ::posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
   ::posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-  ::posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
+  for (const int each : open_descriptors(STDERR_FILENO + 1))
+    ::posix_spawn_file_actions_addclose(&files, each);
   std::string shell = "/bin/sh";
   std::string flag = "-c";
   std::string script = fmt::format("sleep {:.0f}; echo {}", delay.count(), abort_request(exit_code));

@@ -1,4 +1,4 @@
-#include "mpi/version.hpp"
+#include "mpi/library.hpp"
 
 #include <mpi.h>
 
@@ -7,15 +7,19 @@
 
 namespace mpid {
 
-std::string mpi_library_version() {
+MpiLibrary mpi_library() {
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
   int length = 0;
   MPI_Get_library_version(text.data(), &length);
   const std::string all = text.data();
-  std::istringstream first_line(all.substr(0, all.find('\n')));
-  std::string line;
-  for (std::string word; first_line >> word;) line += (line.empty() ? "" : " ") + word;
-  return line;
+  MpiLibrary library{.mpiexec = MPID_MPIEXEC};
+#ifdef OPEN_MPI
+  library.family = MpiLibrary::Family::kOpenMpi;
+#endif
+  // MPICH goes on for many lines, and Open MPI for many commas.
+  std::istringstream words(all.substr(0, all.find_first_of(",\n")));
+  for (std::string word; words >> word;) library.version += (library.version.empty() ? "" : " ") + word;
+  return library;
 }
 
 }  // namespace mpid

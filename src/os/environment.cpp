@@ -15,7 +15,8 @@ std::vector<std::string> current_environment() {
 }
 
 std::vector<std::string> environment_without_mpi() {
-  constexpr std::array<std::string_view, 5> kPrefixes{"PMI_", "PMIX_", "MPI_LOCAL", "MPIR_CVAR_", "HYDI_"};
+  constexpr auto kPrefixes =
+      std::to_array<std::string_view>({"PMI_", "PMIX_", "MPI_LOCAL", "MPIR_CVAR_", "HYDI_", "OMPI_"});
   std::vector<std::string> variables = current_environment();
   std::erase_if(variables, [&](const std::string& variable) {
     return std::ranges::any_of(kPrefixes,

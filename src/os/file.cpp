@@ -184,6 +184,16 @@ std::string read_host_name() {
   return name.data();
 }
 
+std::vector<int> open_descriptors(int first) {
+  const Io<Descriptor> folder = open_folder("/proc/self/fd");
+  const Io<std::vector<std::string>> names = folder ? list_folder(*folder) : folder.error();
+  std::vector<int> numbers;
+  for (const std::string& name : names ? *names : std::vector<std::string>{}) {
+    if (const int number = std::stoi(name); number >= first) numbers.push_back(number);
+  }
+  return numbers;
+}
+
 Io<Done> sync(const Descriptor& file) {
   return system_action("fsync", file.name(), [&] { return ::fsync(file.get()); });
 }

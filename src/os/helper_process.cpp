@@ -57,8 +57,9 @@ Io<HelperProcess> start_helper(std::string_view name, const std::string& detail,
   posix_spawnattr_setflags(&attributes, own_group ? kFreshSignals | POSIX_SPAWN_SETPGROUP : kFreshSignals);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_adddup2(&actions, theirs.get(), theirs.get());  // Clears close-on-exec.
-  const std::vector arguments{std::string(name), std::to_string(theirs.get()), detail};
+  // Only a copy to another number clears close-on-exec in glibc 2.28. The helper has no use for our end's.
+  posix_spawn_file_actions_adddup2(&actions, theirs.get(), helper.socket.get());
+  const std::vector arguments{std::string(name), std::to_string(helper.socket.get()), detail};
   const int number = posix_spawn(&helper.pid, "/proc/self/exe", &actions, &attributes,
                                  word_pointers(arguments).data(), word_pointers(environment).data());
   posix_spawn_file_actions_destroy(&actions);
@@ -72,7 +73,7 @@ int drop_descriptors(int socket) {
   ::dup2(socket, kSocket);
   const int null = ::open("/dev/null", O_RDWR);
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) ::dup2(null, stream);
-  ::closefrom(kSocket + 1);
+  for (const int each : open_descriptors(kSocket + 1)) ::close(each);
   return kSocket;
 }
 

@@ -1,7 +1,6 @@
 #include "os/process_table.hpp"
 
 #include <fcntl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -96,7 +95,8 @@ void signal_process(const ProcessId& process, int number) {
   const Io<Descriptor> folder = open_file(path, O_RDONLY | O_DIRECTORY);
   const std::optional<ProcessFacts> found = read_process(path);
   if (!folder || !found || found->id != process) return;
-  if (::syscall(SYS_pidfd_send_signal, folder->get(), number, nullptr, 0) != 0 && errno == ENOSYS)
+  constexpr long kPidfdSendSignal = 424;  // The headers of Linux 4.18 have no name for it.
+  if (::syscall(kPidfdSendSignal, folder->get(), number, nullptr, 0) != 0 && errno == ENOSYS)
     ::kill(process.number, number);  // Before Linux 5.1.
 }
 

@@ -14,8 +14,8 @@ void note_inherited_signals() {
   for (int number = 1; number < NSIG; ++number) {
     struct sigaction action {};
     if (::sigaction(number, nullptr, &action) == 0 && action.sa_handler == SIG_IGN)
-      at_exec.ignored |= InheritedSignals::bit(number);
-    if (sigismember(&blocked, number) == 1) at_exec.blocked |= InheritedSignals::bit(number);
+      at_exec.ignored |= signal_bit(number);
+    if (sigismember(&blocked, number) == 1) at_exec.blocked |= signal_bit(number);
   }
 }
 
@@ -40,7 +40,7 @@ void pass_on(const InheritedSignals& signals) {
 sigset_t held_signals() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int number : {SIGTERM, SIGINT, SIGUSR1}) sigaddset(&signals, number);
+  for (const int number : {SIGTERM, SIGINT, SIGUSR1, SIGUSR2}) sigaddset(&signals, number);
   if (!inherited_signals().ignores(SIGHUP)) sigaddset(&signals, SIGHUP);
   return signals;
 }

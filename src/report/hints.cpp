@@ -164,7 +164,7 @@ std::string cure_for(const Situation& situation) {
       return guarantee_cure(error.guarantee.value_or(Guarantee::kFreshData), situation);
     case Category::kSingleHost:
       return situation.say(
-          "A proof needs two hosts that each mount {folder}: launch across nodes (mpiexec -ppn 1). For "
+          "A proof needs two hosts that each mount {folder}: launch across nodes (sbatch -N 2). For "
           "check, watch and guard it is enough that `symcc-mpid witness {word}` runs on another host, if "
           "they "
           "require only cross-host; test --for and other guarantees beforehand, across nodes. To try "

@@ -42,4 +42,13 @@ std::string json_line(const OrderedJson& json) {
   return json.dump(-1, ' ', false, OrderedJson::error_handler_t::replace);
 }
 
+OrderedJson renewals_json(const RecordedRenewals& renewals) {
+  return {{"maximum_interval", renewals.maximum_interval.count()},
+          {"next_scheduled_interval", renewals.next_interval.count()},
+          {"timeout", renewals.timeout.count()},
+          {"successes", renewals.successes},
+          {"undecided", or_null(renewals.undecided)},
+          {"failures", renewals.failures}};
+}
+
 }  // namespace mpid

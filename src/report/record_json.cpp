@@ -164,20 +164,20 @@ struct RecordWriter {
       covers["guarantees"] = {name(Guarantee::kCrossHost), name(Guarantee::kExclusion)};
       for (const LockKind kind : context.locks) covers["lock_kinds"].push_back(name(kind));
     }
-    const auto renewals_json = [&](const RenewalMetrics& renewals) -> OrderedJson {
-      return {{"maximum_interval", renewals.maximum_interval.count()},
-              {"next_scheduled_interval", renewals.next_scheduled_interval.count()},
-              {"timeout", renewals.timeout.count()},
-              {"successes", renewals.successes - result.undecided_renewals},
-              {"undecided", result.undecided_renewals},
-              {"failures", renewals.failures}};
+    const auto counted_renewals = [&](const RenewalMetrics& renewals) {
+      return renewals_json({.maximum_interval = renewals.maximum_interval,
+                            .next_interval = renewals.next_scheduled_interval,
+                            .timeout = renewals.timeout,
+                            .successes = renewals.successes - result.undecided_renewals,
+                            .failures = renewals.failures,
+                            .undecided = result.undecided_renewals});
     };
     return stamped(kWitnessSchema, {{"generation", result.generation},
                                     {"outcome", name(result.outcome)},
                                     {"witness", or_null(result.testimony, testimony_json)},
                                     {"covers", covers},
                                     {"obstacles", result.obstacles},
-                                    {"renewals", or_null(result.renewals, renewals_json)}});
+                                    {"renewals", or_null(result.renewals, counted_renewals)}});
   }
 
   OrderedJson operator()(const GuardNews& /*news*/) const { return {}; }

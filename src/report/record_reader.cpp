@@ -79,9 +79,10 @@ void RecordReader::take_metrics(const Json& record) {
     return start.awaits_metrics && start.summary.proof_failed == failed && start.summary.hosts != 1;
   };
   Start* owner = last_heard_;
-  for (Start& start : starts_) {
-    if (fits(*last_heard_)) break;
-    if (fits(start) && (!fits(*owner) || start.last_record > owner->last_record)) owner = &start;
+  if (!fits(*owner)) {
+    for (Start& start : starts_) {
+      if (fits(start) && (!fits(*owner) || start.last_record > owner->last_record)) owner = &start;
+    }
   }
   read_record(record, own_host_, owner->summary);
   owner->awaits_metrics = false;

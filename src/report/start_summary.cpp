@@ -157,14 +157,6 @@ void read_record(const Json& record, const HostKey& own_host, StartSummary& star
 }
 
 std::string recap_json(const StartSummary& start) {
-  const auto renewals_json = [](const RecordedRenewals& renewals) -> OrderedJson {
-    return {{"maximum_interval", renewals.maximum_interval.count()},
-            {"next_scheduled_interval", renewals.next_interval.count()},
-            {"timeout", renewals.timeout.count()},
-            {"successes", renewals.successes},
-            {"undecided", or_null(renewals.undecided)},
-            {"failures", renewals.failures}};
-  };
   OrderedJson errors = OrderedJson::array();
   if (const auto& cause = start.cause) {
     errors.push_back({{"category", cause->category},

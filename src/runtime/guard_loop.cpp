@@ -6,6 +6,7 @@
 
 #include "base/overloaded.hpp"
 #include "guard/core.hpp"
+#include "mpi/library.hpp"
 #include "os/entropy.hpp"
 #include "os/signals.hpp"
 #include "report/wording.hpp"
@@ -134,9 +135,7 @@ class GuardLoop {
   }
 
   void follow_rotation() {
-    const Instant now = read_clock().running;
-    if (!keeps_records_ || now < next_look_at_ || records_.backlog() > kMaxRecordBacklog) return;
-    next_look_at_ = now + MetricsFile::kLookPeriod;
+    if (!keeps_records_ || !metrics_.look_due() || records_.backlog() > kMaxRecordBacklog) return;
     records_.submit([this] {
       if (const Io<Done> done = metrics_.follow_rotation(); !done) warn_of_lost_records(done.error().text());
     });
@@ -161,9 +160,8 @@ class GuardLoop {
   Descriptor signals_ = catch_all_signals();  // Before the threads, which inherit the signal mask.
   Log log_{settings_.log_level, false, "%n guard: %v"};
   BlockingWorker records_;
-  MetricsFile metrics_{settings_.metrics_file};  // That worker's alone.
+  MetricsFile metrics_{settings_.metrics_file};
   bool keeps_records_ = false;
-  Instant next_look_at_{};
   std::atomic<std::size_t> unsynced_ = 0;
   std::once_flag warned_;
   const std::vector<std::string> command_environment_ = guard::with_mark(current_environment(), guard_.mark);
@@ -179,6 +177,7 @@ void run_guard(const Settings& settings, GuardSettings guard,
   const Io<std::string> boot_id = read_boot_id();
   guard.host = {read_host_name(), boot_id ? *boot_id : ""};
   guard.inherited_signals = inherited_signals();
+  guard.mpi = mpi_library();
   guard.mark = random_name();
   guard.daemon_flags.push_back(fmt::format("{}={},{}", kGuardLinkFlag, guard.mark,
                                            guard.on_failure == OnFailure::kStop ? guard.stop_signal : 0));

@@ -94,7 +94,8 @@ void warn_of_code_on_the_mount(const std::string& directory, Log& log) {
 Result<Launch> prepare_daemon(const Settings& settings, const GuardSettings& guard,
                               const std::vector<std::string>& environment, Log& log) {
   if (const Launcher launcher = Launcher::detect();
-      launcher.tasks > 1 || launcher.kind == Launcher::Kind::kHydra) {
+      launcher.tasks > 1 || launcher.kind == Launcher::Kind::kHydra ||
+      (launcher.kind == Launcher::Kind::kOpenMpi && guard.mpi.family == MpiLibrary::Family::kOpenMpi)) {
     return Error{.stage = Stage::kSettings,
                  .category = Category::kUsage,
                  .detail =

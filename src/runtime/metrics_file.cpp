@@ -12,6 +12,7 @@ namespace {
 
 /// It reaches past the start id of a first record.
 constexpr std::size_t kHeadBytes = 128;
+constexpr Seconds kLookPeriod{1};
 /// A look that takes longer has its effect at a later call.
 constexpr Seconds kWaitForLook{0.5};
 
@@ -42,16 +43,20 @@ Io<Done> MetricsFile::write(std::string_view text) {
   return write_all(file_.get(), path_, text);
 }
 
+bool MetricsFile::look_due() {
+  const Instant now = read_clock().running;
+  if (now < next_look_at_) return false;
+  next_look_at_ = now + kLookPeriod;
+  return true;
+}
+
 Io<Done> MetricsFile::follow_rotation() {
   const StartSummary* const start = written_.last_start();
   if (!regular_ || (start != nullptr && start->ending)) return Done{};
   const bool fresh = !look_.valid();
   if (fresh) {
     shape_.size += std::exchange(written_since_, 0);
-    const auto task = std::make_shared<std::packaged_task<Look()>>(
-        [this, expected = shape_] { return look(path_, expected); });
-    look_ = task->get_future();
-    looker_.submit([task] { (*task)(); });
+    look_ = looker_.call([this, expected = shape_] { return look(path_, expected); });
   }
   if (look_.wait_for(fresh ? kWaitForLook : Seconds{0}) != std::future_status::ready) return Done{};
 

@@ -5,6 +5,7 @@
 #include "lockfs/fork_server.hpp"
 #include "lockfs/sweep.hpp"
 #include "mpi/bootstrap.hpp"
+#include "mpi/library.hpp"
 #include "os/entropy.hpp"
 #include "os/signals.hpp"
 #include "runtime/rank_loop.hpp"
@@ -35,8 +36,9 @@ struct RankContext {
 
 Result<Topology> check_usage(const Invocation& invocation, const Transport& transport,
                              std::vector<Identity> identities) {
-  std::optional<std::string> problem = transport.launcher().mismatch(transport.size());
-  if (!problem) problem = invocation.problem;
+  const Launcher& launcher = transport.launcher();
+  const std::optional<std::string> problem =
+      launcher.mismatches(transport.size()) ? launcher.mismatch_text(mpi_library()) : invocation.problem;
   if (problem) return Error{.stage = Stage::kSettings, .category = Category::kUsage, .detail = *problem};
   for (Rank rank = kRoot; rank < transport.size(); ++rank) {
     identities[rank] = in_rehearsal(identities[rank], rank, invocation.settings);
@@ -116,7 +118,7 @@ void run_rank(const Invocation& invocation) {
   hold_signals();
   fork_server::start();
   Transport transport;
-  if (transport.launcher().mismatch(transport.size()) && transport.launcher().task != 0) {
+  if (transport.launcher().mismatches(transport.size()) && transport.launcher().task != 0) {
     std::this_thread::sleep_for(kTimeForExplanation);
     transport.finalize_and_exit(kExitUsage);
   }

@@ -35,10 +35,7 @@ void Recorder::submit(std::function<Io<Done>()> call) {
 }
 
 void Recorder::follow_rotation() {
-  const Instant now = read_clock().running;
-  if (path_.empty() || broken_ || now < next_look_at_) return;
-  next_look_at_ = now + MetricsFile::kLookPeriod;
-  submit([this] { return file_.follow_rotation(); });
+  if (!path_.empty() && !broken_ && file_.look_due()) submit([this] { return file_.follow_rotation(); });
 }
 
 void Recorder::emit(const Record& record) {

@@ -12,7 +12,7 @@ from statistics import median
 
 from harness import BINARY, QUALIFICATION, Fault, Job, Lab
 from harness.campaign import GRAPH, name_of, seed_folder
-from harness.faults import preload
+from harness.faults import suffering
 from harness.paths import LAB_BIN
 
 from .history import lay_out
@@ -163,11 +163,10 @@ def bulky(setting: Setting) -> Iterator[Row]:
     script = 'for n in $(seq 20); do { echo $n $$; head -c 1M /dev/zero; } >"$SYMCC_OUTPUT_DIR/$n"; done'
     for workers in setting.size((4, 12, 32), (2,)):
         output = setting.new_folder()
-        slow_disk = preload([Fault("stall", calls="sync", path="*.part", ms=20)], setting.folder)
-        variables = [word for pair in slow_disk.items() for word in ("-genv", *pair)]
+        slow_disk = suffering([Fault("stall", calls="sync", path="*.part", ms=20)], setting.folder)
         target = ["env", "-u", "LD_PRELOAD", "sh", "-c", script]
         command = _run(setting, output, setting.size(150, 3), "--", *target)
-        with running(*mpiexec(1 + workers), *variables, *command) as job:
+        with running(*mpiexec(1 + workers), *slow_disk, *command) as job:
             peak = _peak_memory(job)
         shutil.rmtree(output)
         yield Row(f"master's peak memory, {workers} workers", peak / 1e6, "MB", at_most=400)

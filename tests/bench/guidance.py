@@ -16,7 +16,7 @@ import psutil
 
 from harness import BINARY, Job
 from harness.afl import AFL_ENVIRONMENT, edges_of, inputs_in
-from harness.job import LOOPBACK
+from harness.mpi import LOOPBACK
 
 from .setting import Setting, completed, cpu_seconds, mpiexec
 from .table import Row

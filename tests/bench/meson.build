@@ -1,9 +1,9 @@
 # Only scripts/bench builds these.
 programs = {
-  'empty_mpi': [mpich],
+  'empty_mpi': [mpi],
   'idler': [],
   'jitter': [layer['proof']],
-  'litmus_baselines': [layer['lockfs'], mpich],
+  'litmus_baselines': [layer['lockfs'], mpi],
   'plain_publish': [layer['base']],
   'scale': [sim],
   'start_up': [sim],
@@ -11,6 +11,6 @@ programs = {
 }
 built = []
 foreach name, needs : programs
-  built += executable(name, name + '.cpp', cpp_args: '-DMPICH_SKIP_MPICXX', dependencies: needs, build_by_default: false)
+  built += executable(name, name + '.cpp', dependencies: needs, build_by_default: false)
 endforeach
 alias_target('bench-programs', built)

@@ -12,7 +12,8 @@ from statistics import median
 from typing import TypeVar
 
 from harness import BUILD, MPIEXEC, Job, Lab
-from harness.job import LIMIT, LOOPBACK
+from harness.job import LIMIT
+from harness.mpi import LOOPBACK
 from harness.paths import LAB_BIN
 
 PROGRAMS = BUILD / "tests/bench"

@@ -1,16 +1,18 @@
 """Has the built program write the fixtures of a release into a folder. README.md says how to call it."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from harness import BINARY, CAMPAIGN, GUARANTEES, MPIEXEC, PROGRESS, ROOT, Fault, Job
-from harness.campaign import findings, seed_folder, shelf
-from harness.faults import preload, pretend_hosts
-from harness.job import LOOPBACK
+from harness import BINARY, CAMPAIGN, GUARANTEES, MPIEXEC, PROGRESS, RECAP, ROOT, Fault, Job
+from harness.campaign import STAND_IN, findings, seed_folder, shelf
+from harness.faults import preload, pretend_hosts, suffering
+from harness.mpi import LOOPBACK
+from harness.witness import await_locks
 
 # Every start has the same -t, since a longer one runs the hangs again.
 RUN = ["run", "-i", "seeds", "-o", "out", "--max-idle", "0", "-t", "6"]
@@ -18,9 +20,7 @@ TARGET = ["--", "./target", "@@"]
 
 
 def launch(name, *arguments, ranks=4, hosts=2, faults=()):
-    launcher = [MPIEXEC, "-n", ranks]
-    for variable, value in preload([*pretend_hosts(hosts, ranks), *faults], tempfile.gettempdir()).items():
-        launcher += ["-genv", variable, value]
+    launcher = [MPIEXEC, "-n", ranks, *suffering([*pretend_hosts(hosts, ranks), *faults], tempfile.gettempdir())]
     metrics = f"{name}.jsonl"
     return Job([*launcher, BINARY, "--metrics", metrics, *arguments], env=LOOPBACK, metrics=metrics)
 
@@ -70,6 +70,37 @@ def freeze_campaign(folder):
         "shelves": {name: sorted(shelf(name)) for name in ("out", "out/crashes", "out/hangs")}})
 
 
+def freeze_guided(folder):
+    """With one worker and no cap the campaign is the same every time."""
+    os.chdir(tempfile.mkdtemp(dir="."))
+    Path("stand-in").symlink_to(STAND_IN)
+    seed_folder(Path(), "hello, world")
+    flags = ["run", "-i", "seeds", "-o", "out", "--max-idle", "0", "--solve-cap", "0", "--replay-timeout", "20",
+             "--coverage-target", "./stand-in", "--afl-sync", "sync"]
+    target = ["--", "./stand-in", "@@"]
+    Path("sync").mkdir()
+    launch("guided", *flags, "--max-runs", 12, *target, ranks=2, hosts=1).finish(0)
+    for name in ("seeds", "out", "sync"):
+        shutil.copytree(name, folder / name)
+    freeze_status(Path("out").resolve(), folder / "status.json")
+    after = launch("finished", *flags, *target, ranks=2, hosts=1).finish(0)["work"]
+    write_json(folder / "expected.json", {"command": flags + target, "work_after": after})
+    shutil.copy("guided.jsonl", "..")
+    os.chdir("..")
+
+
+def freeze_witness():
+    machine = preload([Fault("host", name="node9", boot=9)], tempfile.gettempdir())
+    witness = await_locks(Job([BINARY, "witness", "shared"], env={**machine, "PMI_RANK": 0}))
+    job = launch("by-witness", "shared", "--interval", "1s", ranks=1, hosts=1)
+    job.wait_generation(0)
+    Path("by-witness.jsonl").unlink()
+    job.wait_until(lambda: Path("by-witness.jsonl").exists(), "a recap")
+    job.stop()
+    assert job.process.wait() == 0 and RECAP in Path("by-witness.jsonl").read_text()
+    witness.stop()
+
+
 def freeze_records(folder):
     Path("shared").mkdir()
     launch("passed-watch", "shared", "--interval", "50ms", "--generations", 2).finish(0)
@@ -88,15 +119,18 @@ def freeze_records(folder):
     job.finish(65)
     assert job.records(GUARANTEES)[0]["findings"]
 
+    freeze_witness()
+
     folder.mkdir()
     for name in ("passed-watch", "failed-start", "failed-renewal", "check", "passed-guarantees",
-                 "failed-guarantees", "campaign"):
+                 "failed-guarantees", "campaign", "guided", "by-witness"):
         path = Path(shutil.copy(f"{name}.jsonl", folder))
         freeze_status(path, path.with_suffix(".status.json"))
 
 
 def main(release):
     freeze_campaign(release / "campaign")
+    freeze_guided(release / "guided")
     freeze_records(release / "records")
     (release / "schemas").mkdir()
     for schema in ROOT.glob("config/*.schema.json"):

@@ -110,7 +110,8 @@ int MPI_Get_processor_name(char* name, int* length) {
 
 // MPI and its launcher need the real name, so only a process without one gets another.
 int gethostname(char* name, size_t size) noexcept {
-  const faults::Rule* host = std::getenv("PMI_SIZE") == nullptr ? faults::strike("host", {"name"}) : nullptr;
+  const bool launched = std::getenv("PMI_SIZE") != nullptr || std::getenv("OMPI_COMM_WORLD_SIZE") != nullptr;
+  const faults::Rule* host = launched ? nullptr : faults::strike("host", {"name"});
   if (host == nullptr) return real<&::gethostname>("gethostname")(name, size);
   std::snprintf(name, size, "%s", host->text("name").value_or("").c_str());
   return 0;

@@ -19,6 +19,7 @@ namespace {
 std::list<Rule> read_plan() {
   std::list<Rule> rules;
   const char* rank = std::getenv("PMI_RANK");
+  if (rank == nullptr) rank = std::getenv("OMPI_COMM_WORLD_RANK");
   if (rank == nullptr || std::getenv("FAULT_DIR") == nullptr) return rules;
   // Unlike iostreams, stdio does not come back through the functions that this library replaces.
   std::FILE* plan = std::fopen(shared_path("plan").c_str(), "re");

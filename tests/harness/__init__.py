@@ -3,7 +3,8 @@
 from .faults import Fault
 from .job import Job, eventually
 from .lab import Lab
-from .paths import BINARY, BUILD, MPIEXEC, ROOT
+from .mpi import MPIEXEC
+from .paths import BINARY, BUILD, ROOT
 from .records import (AUDIT, CAMPAIGN, GUARANTEES, GUIDANCE, METRICS, PROGRESS, QUALIFICATION, RECAP, VERDICT,
                       WITNESS, read_records, validate)
 

@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+from .mpi import with_variables
 from .paths import FAULT_LIBRARY
 
 
@@ -48,3 +49,8 @@ def preload(faults, parent):
     (folder / "plan").write_text("".join(f"{fault.install(folder / str(index))}\n"
                                          for index, fault in enumerate(faults)))
     return {"LD_PRELOAD": str(FAULT_LIBRARY), "FAULT_DIR": str(folder)}
+
+
+def suffering(faults, parent):
+    """The words between a launcher and its program under which ranks suffer `faults`."""
+    return with_variables(preload(faults, parent))

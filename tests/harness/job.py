@@ -12,14 +12,12 @@ from pathlib import Path
 
 import psutil
 
+from .mpi import RANK_VARIABLE, STOP_SIGNAL
 from .paths import BINARY
 from .records import QUALIFICATION, VERDICT, parse_line
 
 # Limits only turn a hang into a failure, so they are generous: a loaded machine must pass.
 LIMIT = 120
-
-# Keeps MPI's traffic between ranks of this machine off the real network interfaces.
-LOOPBACK = {"HYDRA_IFACE": "lo", "UCX_NET_DEVICES": "lo"}
 
 _TAG = "HARNESS_JOB"
 _FOREIGN = ("SYMCC_", "SLURM_", "PMI_", "OMPI_", "HYDRA_", "MPI_LOCAL")
@@ -37,6 +35,11 @@ def eventually(condition, what, limit=LIMIT):
 def clean_environment():
     """The caller's environment without settings, or a batch job, that would change a result."""
     return {name: value for name, value in os.environ.items() if not name.startswith(_FOREIGN)}
+
+
+def output(*argv, **options):
+    """The output of a command that must succeed. It may be a whole build."""
+    return subprocess.check_output(list(map(str, argv)), text=True, timeout=30 * LIMIT, **options)
 
 
 class _Capture:
@@ -173,7 +176,7 @@ class Job:
             matching = {}
             for process in self.processes():
                 with contextlib.suppress(psutil.Error, OSError):
-                    if process.name() == BINARY.name and process.environ().get("PMI_RANK") == str(number):
+                    if process.name() == BINARY.name and process.environ().get(RANK_VARIABLE) == str(number):
                         matching[process] = process.ppid()
             pids = {process.pid for process in matching}
             # A rank's forked children look just like it.
@@ -189,7 +192,8 @@ class Job:
 
     def stop(self):
         """Asks for a planned stop, as a user does."""
-        self.signal(signal.SIGTERM)
+        launched = any(Path(word).name.startswith(("mpiexec", "mpirun")) for word in self.argv[:2])
+        self.signal(STOP_SIGNAL if launched else signal.SIGTERM)
 
     def wait_gone(self, limit=30):
         """Fails if a process of the job stays behind."""

@@ -7,6 +7,7 @@ import uuid
 from pathlib import Path
 
 from .job import LIMIT, clean_environment
+from .mpi import MPIEXEC, PERMISSIVE
 from .paths import LAB_BIN
 
 
@@ -19,7 +20,7 @@ class Lab:
     def __init__(self, folder, hosts, *services):
         self.folder = Path(folder)
         self.hosts = [f"h{number}" for number in range(1, hosts + 1)]
-        self.env = {"LAB": str(self.folder)}
+        self.env = {"LAB": str(self.folder), "MPIEXEC": MPIEXEC, **PERMISSIVE}
         self._services = services
         self._started = set()
 
@@ -86,10 +87,10 @@ class Lab:
         self.on(host, "umount", "--lazy", "--internal-only", "--no-canonicalize", path)
 
     @property
-    def hydra_env(self):
+    def launcher_env(self):
         """Makes a plain mpiexec in this lab, such as guard's, launch as `launch` does."""
-        shell = "net-ssh" if "net-ssh" in self._started else "fake-ssh"
-        return {"HYDRA_LAUNCHER": "ssh", "HYDRA_LAUNCHER_EXEC": str(LAB_BIN / shell)}
+        shell = str(LAB_BIN / ("net-ssh" if "net-ssh" in self._started else "fake-ssh"))
+        return {"HYDRA_LAUNCHER": "ssh", "HYDRA_LAUNCHER_EXEC": shell, "OMPI_MCA_plm_rsh_agent": shell}
 
     def cut(self, host, other=None):
         """Drops every packet between `host` and `other`, or by default everyone else, the hub included."""

@@ -1,7 +1,6 @@
 """Where the things under test are."""
 
 import os
-import shutil
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -9,6 +8,3 @@ BUILD = Path(os.environ.get("BUILD_DIR") or ROOT / "build").resolve()
 BINARY = BUILD / "symcc-mpid"
 FAULT_LIBRARY = BUILD / "tests/faults/libfaults.so"
 LAB_BIN = ROOT / "tests/lab/bin"
-
-# Where Open MPI is installed too, plain `mpiexec` is Open MPI's.
-MPIEXEC = os.environ.get("MPIEXEC") or shutil.which("mpiexec.mpich") or "mpiexec"

@@ -108,7 +108,7 @@ def test_a_host_that_is_cut_off_is_quiet_before_guard_exits(start, new_lab, shar
         hosts = [MPIEXEC, "-hosts", "h1,h2", "-n", "2"]
         words = ["sh", "-c", '"$@"; echo status $?; sleep 600', "-", *guard, "--launcher", " ".join(hosts),
                  "--", *hosts]
-        env = lab.hydra_env
+        env = lab.launcher_env
     job = start(*words, *WRITER, lab=lab, env=env, cwd=tmp_path)
     marks = [tmp_path / f"wrote-{host}" for host in lab.hosts]
     job.wait_until(lambda: all(mark.exists() for mark in marks), "both tasks")
@@ -127,7 +127,7 @@ def test_a_cut_that_the_job_survives_does_not_cost_the_command_its_lease(start, 
     lab = new_lab(2, "net-ssh")
     hosts = [MPIEXEC, "-hosts", "h1,h2", "-n", "2"]
     job = start(BINARY, "guard", shared, "--launcher", " ".join(hosts), "--", *hosts, "sh", "-c", UNTIL_DONE,
-                lab=lab, env=lab.hydra_env, cwd=tmp_path)
+                lab=lab, env=lab.launcher_env, cwd=tmp_path)
     await_output(job, times=2)
     lab.cut("h2")
     time.sleep(20)

@@ -11,7 +11,7 @@ import pytest
 
 from harness import BINARY, QUALIFICATION, VERDICT, Fault
 from harness.campaign import GraphCampaign
-from harness.faults import preload
+from harness.faults import suffering
 from harness.proof import SLACK
 
 ANSWER_LIMIT = 60
@@ -136,9 +136,8 @@ def test_under_packet_loss_the_status_is_the_verdicts(launch, lab, shared, jobs)
 ], ids=["a stuck clean-up", "a hung probe", "a hung finalize"])
 def test_under_srun_a_rank_that_is_stuck_does_not_change_the_status(start, slurm, tmp_path, fault, status):
     hang = Fault("stall", **fault)
-    variables = [f"{name}={value}" for name, value in preload([hang], tmp_path).items()]
-    job = start("srun", "--mpi=pmi2", "-N2", "-n4", "--distribution=cyclic", "env", *variables, BINARY,
-                slurm.mkdir("/mnt/moose"), "--generations", 0, "--shutdown-grace", 2, lab=slurm)
+    job = start("srun", "--mpi=pmi2", "-N2", "-n4", "--distribution=cyclic", *suffering([hang], tmp_path),
+                BINARY, slurm.mkdir("/mnt/moose"), "--generations", 0, "--shutdown-grace", 2, lab=slurm)
     job.finish(status)
     assert hang.struck
 

@@ -6,8 +6,10 @@ import pytest
 
 from harness import BINARY, MPIEXEC, ROOT
 from harness.afl import instrument
-from harness.campaign import PROLOGUE, seed_folder
-from harness.faults import preload, pretend_hosts
+from harness.campaign import PROLOGUE, seed_folder, work
+from harness.faults import pretend_hosts, suffering
+from harness.job import output
+from harness.mpi import launcher_of
 
 
 @pytest.fixture
@@ -48,12 +50,34 @@ def guard(start, shared, tmp_path):
     The words `before` start guard itself.
     """
     def start_guard(script, *flags, faults=(), before=(), **options):
-        launcher = [MPIEXEC, "-n", "2"]
-        for name, value in preload([*pretend_hosts(2, 2), *faults], tmp_path).items():
-            launcher += ["-genv", name, value]
+        launcher = [MPIEXEC, "-n", "2", *suffering([*pretend_hosts(2, 2), *faults], tmp_path)]
         metrics = tmp_path / "metrics"
         command = ["sh", "-c", script] if isinstance(script, str) else script
         return start(*before, BINARY, "guard", shared, "--launcher", shlex.join(launcher), "--metrics",
                      metrics,
                      *flags, "--", *command, metrics=metrics, **{"cwd": tmp_path, **options})
     return start_guard
+
+
+@pytest.fixture
+def prove(start, shared):
+    """prove(prefix, before=(), home=shared) runs each kind of job from an installation, behind the words `before`."""
+    def prove_with(prefix, before=(), home=shared):
+        program = prefix / "bin/symcc-mpid"
+        mpiexec = [*before, launcher_of(program, before), "-n", 3]
+        job = start(*mpiexec, program, ".", "--rehearse", 2, "--interval", "10ms", "--generations", 2, cwd=home)
+        assert job.finish(0)["masters"][0]["metrics"]["successes"] == 2
+        assert start(*mpiexec, program, "audit", ".", "--rehearse", 2, cwd=home).wait() == 0
+        job = start(*mpiexec, program, "run", "-i", seed_folder(home, "A"), "-o", "out", "--max-idle", 0,
+                    "--", "sh", "-c", PROLOGUE + '[ "$in" = A ] || kill -SEGV $$; yield B', cwd=home)
+        assert work(job, "corpus", "crashes") == (2, 1)
+        # The warden has to find and end what the command leaves behind.
+        job = start(*before, program, "guard", ".", "--rehearse", 2, "--shutdown-grace", 1,
+                    "--", "sh", "-c", "setsid sleep 1000 & exit 3", cwd=home)
+        assert job.wait() == 3
+        job.wait_gone()
+        files = output(*before, "find", prefix / "share/symcc-mpid", "-type", "f", "-printf", "%f\n").split()
+        elsewhere = {"meson.build", "completion.bash", "modulefile"}
+        assert set(files) == {path.name for path in (ROOT / "config").iterdir()} - elsewhere
+        assert output(*before, "find", prefix / "share/man/man1", "-name", "symcc-mpid.1*")
+    return prove_with

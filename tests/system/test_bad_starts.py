@@ -6,6 +6,7 @@ import os
 import pytest
 
 from harness import BINARY, METRICS, MPIEXEC, QUALIFICATION, VERDICT, Fault, read_records
+from harness.mpi import launcher_of, with_variables
 from harness.proof import SLACK, failed_start
 
 ONCE = ["--generations", 1, "--interval", "10ms"]
@@ -31,7 +32,7 @@ def test_a_bad_setting_is_named_once_with_its_value_and_range(launch, shared, ar
 def test_the_settings_of_rank_0_hold_for_all(start, shared):
     settings = {"SHARED_STATE_DIR": shared, "SHARED_STATE_CLUSTER_REQUALIFY_INTERVAL": " 30MS\r",
                 "MAX_GENERATIONS": 2}
-    only_rank_0 = [word for name, value in settings.items() for word in ("-env", f"SYMCC_{name}", value)]
+    only_rank_0 = with_variables({f"SYMCC_{name}": value for name, value in settings.items()})
     command = [BINARY, "--rehearse", 2]
     job = start(MPIEXEC, "-n", 1, *only_rank_0, *command, ":", "-n", 2, *command)
     plans = [master["metrics"] for master in job.finish(0)["masters"]]
@@ -44,8 +45,15 @@ def test_the_settings_of_rank_0_hold_for_all(start, shared):
 ], ids=["Open MPI", "plain srun"])
 def test_the_wrong_launcher_is_told_how_to_launch(start, shared, env):
     job = start(BINARY, shared, env=env)
-    job.failure(64, "usage")
-    assert "mpiexec" in job.stderr
+    detail = job.failure(64, "usage")["detail"]
+    assert "do not match" in detail and launcher_of(BINARY) in detail
+
+
+@pytest.mark.mpich("it plays an MPICH that is built for PMIx")
+def test_an_mpich_that_its_own_launcher_cannot_join_is_not_told_to_use_that(start, shared):
+    job = start(MPIEXEC, "-n", 2, "env", "-u", "PMI_FD", BINARY, shared)
+    detail = job.failure(64, "usage")["detail"]
+    assert "do not match" in detail and "-Dmpi=ompi" in detail and MPIEXEC not in detail
 
 
 def test_a_direct_start_in_a_batch_script_is_no_mistake(start, shared):

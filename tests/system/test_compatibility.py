@@ -7,9 +7,9 @@ import subprocess
 import jsonschema
 import pytest
 
-from harness import (AUDIT, BINARY, CAMPAIGN, GUARANTEES, METRICS, MPIEXEC, PROGRESS, QUALIFICATION, ROOT,
-                     VERDICT, Fault)
-from harness.campaign import findings, seed_folder, shelf
+from harness import (AUDIT, BINARY, CAMPAIGN, GUARANTEES, GUIDANCE, METRICS, MPIEXEC, PROGRESS,
+                     QUALIFICATION, ROOT, VERDICT, WITNESS, Fault, read_records)
+from harness.campaign import STAND_IN, findings, seed_folder, shelf
 from harness.job import clean_environment
 
 RELEASES = sorted(path.parent for path in ROOT.glob("tests/compatibility/*/settings.json"))
@@ -101,6 +101,18 @@ def test_what_ran_out_of_time_in_an_old_campaign_runs_again_with_more(launch, ca
     assert timed_out and timed_out <= set((tmp_path / "runs.log").read_text().split())
 
 
+@releases_with(lambda release: (release / "guided").exists())
+def test_an_old_guided_campaign_keeps_its_coverage_map_and_retries(release, launch, tmp_path):
+    shutil.copytree(release / "guided", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "stand-in").symlink_to(STAND_IN)
+    shown = ask("status", tmp_path / "out", "--json").stdout.replace(str(tmp_path / "out"), "$DIR")
+    assert json.loads(shown) == load(tmp_path / "status.json")["output"]
+    old_files = {**files(tmp_path / "out"), **files(tmp_path / "sync")}
+    expected = load(tmp_path / "expected.json")
+    assert launch(*expected["command"], cwd=tmp_path).finish(0)["work"] == expected["work_after"]
+    assert old_files.items() <= files(tmp_path).items()
+
+
 def test_the_journals_of_an_old_campaign_expose_a_target_that_no_longer_works(launch, campaign, tmp_path):
     job = launch(*campaign["command"], cwd=tmp_path, env={"BARREN": 1})
     job.failure(64, "target")
@@ -170,6 +182,18 @@ def test_new_records_fit_the_old_schemas(release, launch, start, shared, tmp_pat
         check(launch(*load(release / "campaign/expected.json")["command"], ranks=4, cwd=home), 0)
         for record in findings(home / "out").values():
             fit(record)
+    if GUIDANCE in schemas:
+        check(launch("run", "-i", "seeds", "-o", "guided", "--max-idle", 0, "--coverage-target", STAND_IN,
+                     "--afl-sync", "sync", "--max-runs", 3, "--", STAND_IN, "@@", cwd=tmp_path), 0)
+    if WITNESS in schemas:
+        (shared / ".symcc-witnesses").mkdir()
+        rotated = tmp_path / "rotated.jsonl"
+        job = launch(shared, "--metrics", rotated, ranks=1, metrics=rotated)
+        fit(job.wait_record(WITNESS))
+        job.wait_generation(0)
+        rotated.unlink()
+        job.wait_until(lambda: rotated.exists() and rotated.read_text().endswith("\n"), "a recap")
+        fit(read_records(rotated)[0])
     assert seen == set(schemas)
 
 
@@ -185,13 +209,14 @@ def spell(values):
     return words, {name: value for name, value in values.items() if not name.startswith("-")}
 
 
-def samples(release, command, spelling):
+def samples(release, command, spelling, without=()):
     """Every sample for `command`, under a name that starts with `spelling` where the setting has one."""
     def name_of(setting):
         # Long flags come first in the list, so from the end a short one is met before them.
         return next((name for name in reversed(setting["names"]) if name.startswith(spelling)),
                     setting["names"][0])
-    return spell({name_of(setting): setting["sample"] for setting in settings_of(release, command)})
+    return spell({name_of(setting): setting["sample"] for setting in settings_of(release, command)
+                  if setting["names"][0] not in without})
 
 
 SPELLINGS = pytest.mark.parametrize("spelling", ["--", "-", "SYMCC_"], ids=["long", "short", "variables"])
@@ -202,7 +227,8 @@ SPELLINGS = pytest.mark.parametrize("spelling", ["--", "-", "SYMCC_"], ids=["lon
 def test_a_job_takes_every_old_setting(release, launch, start, shared, tmp_path, command, spelling):
     seed_folder(tmp_path, "A")
     (tmp_path / "scratch").mkdir()
-    words, env = samples(release, command, spelling)
+    # These would change what the campaign keeps. The guided campaign of a release has them.
+    words, env = samples(release, command, spelling, without=("--coverage-target", "--solve-cap", "--replay-timeout"))
     words = [command, *words, *TAILS.get(command, [])]
     options = {"env": {**env, "MPIEXEC": MPIEXEC}, "cwd": tmp_path, "metrics": tmp_path / "metrics.jsonl"}
     job = start(BINARY, *words, **options) if command == "guard" else launch(*words, ranks=3, **options)
@@ -313,6 +339,7 @@ def test_every_old_switch_still_acts(release, launch, start, tmp_path):
         "--no-probe": lambda: not (run("--no-probe").records(QUALIFICATION)
                                    or run(SYMCC_SHARED_STATE_FS_PROBE="off").records(QUALIFICATION)),
         "--no-solver-map": lambda: run("--no-solver-map") and not (tmp_path / "map").read_text().strip(),
+        "--all": lambda: ask("status", "--all", records).stdout.startswith("STATE"),
         "--follow": follows,
         "--prometheus": lambda: "symcc_mpid_hosts{" in ask("status", "--prometheus", records).stdout,
         "--json": lambda: json.loads(ask("schedule", "--json").stdout)["schema"] == "symcc-schedule-v1",

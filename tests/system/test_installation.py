@@ -1,23 +1,29 @@
-"""The pages that must match the code, and the ways to install it."""
+"""What an installation holds, and the pages that must match the code."""
 
 import json
 import os
 import re
 import subprocess
+import sys
 
 import pytest
 
 from harness import BINARY, BUILD, MPIEXEC, ROOT
+from harness.job import output
 
-BUILD_LIMIT = 1800
+COMMANDS = ["watch", "check", "audit", "run", "guard", "witness", "status", "schedule"]
 
 
-def output(*argv, **options):
-    return subprocess.check_output(list(map(str, argv)), text=True, timeout=BUILD_LIMIT, **options)
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The prefix of an installation of the build under test."""
+    folder = tmp_path_factory.mktemp("installed") / "a place"
+    output("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", folder)
+    return next(folder.rglob("bin")).parent
 
 
 @pytest.mark.parametrize("page", ["docs/settings.md", "docs/symcc-mpid.1", "config/settings.env",
-                                  "docs/guarantees.md", "docs/applications.md"])
+                                  "docs/guarantees.md", "docs/applications.md", "config/completion.bash"])
 def test_a_reference_page_is_in_step_with_the_table(tmp_path, page):
     text = (ROOT / page).read_text()
     copy = tmp_path / (ROOT / page).name
@@ -73,49 +79,40 @@ def test_an_example_script_adds_to_what_the_variable_requires(start, shared, tmp
     assert job.wait() == status and words in job.stderr
 
 
-@pytest.fixture
-def prove(start, shared):
-    """Runs the main job, and a guard, from an installation."""
-    def prove_with(prefix):
-        program = prefix / "bin/symcc-mpid"
-        job = start(MPIEXEC, "-n", 3, program, ".", "--rehearse", 2, "--interval", "10ms",
-                    "--generations", 2, cwd=shared)
-        assert job.finish(0)["masters"][0]["metrics"]["successes"] == 2
-        assert start(program, "guard", ".", "--rehearse", 2, "--", "true", cwd=shared).wait() == 0
-        installed = {path.name for path in (prefix / "share/symcc-mpid").glob("*/*")}
-        assert installed == {path.name for path in (ROOT / "config").iterdir()} - {"meson.build"}
-        assert list((prefix / "share/man/man1").glob("symcc-mpid.1*"))
-    return prove_with
+def test_the_build_installs_anywhere(prove, installed):
+    prove(installed)
 
 
-def test_the_build_installs_anywhere(prove, tmp_path):
-    output("meson", "install", "-C", BUILD, "--no-rebuild", "--destdir", tmp_path / "a place")
-    prove(next((tmp_path / "a place").rglob("bin")).parent)
+def test_a_job_needs_no_system_call_that_linux_4_18_lacks(prove, installed):
+    before = [sys.executable, ROOT / "tests/harness/old_kernel.py"]
+    refused = subprocess.run([*before, sys.executable, "-c", "import os; os.pidfd_open(1)"], capture_output=True)
+    assert b"Function not implemented" in refused.stderr
+    prove(installed, before=before)
 
 
-@pytest.fixture
-def clone(tmp_path):
-    output("git", "clone", "--quiet", ROOT.as_uri(), tmp_path / "clone")
-    return tmp_path / "clone"
+def test_the_module_file_brings_the_program_and_its_manual(installed):
+    script = 'eval "$(modulecmd bash use "$0/share/modulefiles")"; eval "$(modulecmd bash load symcc-mpid)"\n' \
+             'command -v symcc-mpid; man -w symcc-mpid; man -w man'
+    program, manual, other = output("bash", "-ec", script, installed).splitlines()
+    assert (program, manual) == (f"{installed}/bin/symcc-mpid", f"{installed}/share/man/man1/symcc-mpid.1")
+    assert other.startswith("/usr/share/man/")
 
 
-@pytest.mark.long
-def test_a_tarball_of_a_clone_installs(prove, clone, tmp_path):
-    output("meson", "setup", "build", "-Dtests=false", cwd=clone)
-    output("meson", "dist", "-C", "build", "--no-tests", cwd=clone)
-    output("tar", "-xf", *(clone / "build/meson-dist").glob("*.tar.xz"), cwd=tmp_path)
-    source, = tmp_path.glob("symcc-mpid-*")
-    output("meson", "setup", "build", "-Dtests=false", "--prefix", tmp_path / "prefix", cwd=source)
-    output("meson", "install", "-C", "build", cwd=source)
-    output("rm", "-rf", clone, source)
-    prove(tmp_path / "prefix")
+@pytest.mark.parametrize("typed, offered", [
+    ("w", {"watch", "witness"}), ("guard DIR --on", {"--on-failure"}), ("status --on", set()),
+    ("--jit", {"--jitter"}), ("check --for hdf5,sql", {"hdf5,sqlite", "hdf5,sqlite-wal"}),
+    ("check --locks = p", {"posix"}), ("check --metrics --", set()), ("run --no-probe --ext", {"--extension"}),
+    ("guard DIR -- srun --n", set()),
+])
+def test_the_shell_completes_what_a_command_takes(installed, typed, offered):
+    script = 'source "$0"; COMP_WORDS=(symcc-mpid "$@"); COMP_CWORD=$#; _symcc_mpid; echo "${COMPREPLY[@]}"'
+    completion = installed / "share/bash-completion/completions/symcc-mpid"
+    assert set(output("bash", "-c", script, completion, *typed.split()).split()) == offered
 
 
-@pytest.mark.long
-def test_the_debian_package_of_a_clone_installs(prove, clone, tmp_path):
-    package = output("env", "-u", "BUILD_DIR", clone / "scripts/build-deb", tmp_path).strip()
-    output("rm", "-rf", clone)
-    assert "libmpich" in output("dpkg-deb", "--field", package, "Depends")
-    assert "Inst symcc-mpid" in output("apt-get", "install", "--simulate", "--reinstall", package)
-    output("dpkg-deb", "--extract", package, tmp_path / "root")
-    prove(tmp_path / "root/usr")
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_help_of_a_command_is_about_that_alone_and_has_an_example(command):
+    text = output(BINARY, command, "--help")
+    usage, example = re.match(r"(?s)Usage:\n(.*)\nExample:\n([^\n]*)", text).groups()
+    assert re.findall(r"symcc-mpid \[?(\w+)", usage + example) == [command, command]
+    assert all(flag in text.replace(example, "") for flag in re.findall(r"--[a-z-]+", example))

@@ -116,6 +116,9 @@ MUTATIONS = [
     Mutation("a master is idle with offers unanswered", "src/campaign/master.cpp",
              "!seeds_.pending() && !work_open()", "!seeds_.pending()",
              unit("job", "an undisturbed campaign*")),
+    Mutation("a master gives its counts while others still offer", "src/campaign/master.cpp",
+             "all_offers_over_ && !work_open()", "offers_over_ && !work_open()",
+             unit("job", "a planned stop counts*")),
     Mutation("the next fence is ignored", "src/campaign/master.cpp",
              "seen.highest <= *fence_", "seen.highest <= *fence_ + 1",
              unit("job", "a job that is overtaken*")),
@@ -187,6 +190,8 @@ MUTATIONS = [
              "{kLock}, {kUnlock}, ", "", SITES),
     Mutation("any witness's word against a job is final", "src/proof/witness_proof.cpp",
              "report_.in_doubt && generation_ > 0", "false", SITES),
+    Mutation("a witness is overruled without a second try", "src/proof/witness_client.cpp",
+             "refusal && !double_grants_.empty()", "false", SITES),
     Mutation("a remount without a witness goes unnoticed", "src/proof/witness_proof.cpp",
              "if (report_.mount_changed)", "if (false)", SITES),
     Mutation("guard does not wait for the proof", "src/guard/core.cpp",
@@ -222,8 +227,7 @@ def copy(tmp_path_factory):
     folder = tmp_path_factory.mktemp("mutations")
     for name in ("meson.build", "meson_options.txt", "config", "docs", "include", "scripts", "src", "tests"):
         (shutil.copytree if (ROOT / name).is_dir() else shutil.copy)(ROOT / name, folder / name)
-    subprocess.run(["meson", "setup", "build", "-Doptimization=1", "--unity=on", "-Dunity_size=100"],
-                   cwd=folder, check=True)
+    subprocess.run(["meson", "setup", "build", "-Doptimization=1"], cwd=folder, check=True)
     for catcher in {mutation.catcher for mutation in MUTATIONS}:
         assert outcome(folder, catcher).returncode == 0
     return folder

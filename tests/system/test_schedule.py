@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from harness import BINARY, METRICS, ROOT
+from harness.mpi import OPEN_MPI
 
 EPOCH = "b9d9ec210ac50c16ce5f17cf2e77a065cabcfa11be55287d37eb02dbe2428001"
 PLAN = ["--epoch", EPOCH, "--interval", "120ms", "--jitter", "0.5", "--generations", "6"]
@@ -53,7 +54,7 @@ def test_only_jobs_initialise_mpi(start, shared, tmp_path):
 
 
 def test_the_version_names_the_mpi_library():
-    assert "MPICH" in subprocess.check_output([BINARY, "--version"], text=True)
+    assert ("Open MPI" if OPEN_MPI else "MPICH") in subprocess.check_output([BINARY, "--version"], text=True)
 
 
 def test_output_that_cannot_be_written_is_a_failure(start):

@@ -12,7 +12,7 @@ import pytest
 
 from harness import BINARY, MPIEXEC, QUALIFICATION, Fault, eventually
 from harness.campaign import GraphCampaign
-from harness.faults import preload, pretend_hosts
+from harness.faults import pretend_hosts, suffering
 from harness.proof import ALL_KINDS, failed_renewal, failed_start
 
 OFTEN = ["--interval", "20ms"]
@@ -52,9 +52,7 @@ def leftover(launch, folder, faults=()):
 
 
 def test_a_guarded_command_finds_dir_empty_and_may_remake_it(start, shared, scratch, tmp_path):
-    launcher = [MPIEXEC, "-n", "2", "-wdir", "/"]
-    for name, value in preload(pretend_hosts(2, 2), tmp_path).items():
-        launcher += ["-genv", name, value]
+    launcher = [MPIEXEC, "-n", "2", "-wdir", "/", *suffering(pretend_hosts(2, 2), tmp_path)]
     metrics, done = tmp_path / "metrics", tmp_path / "done"
     script = f'test -z "$(ls -A)" && cd / && rmdir {shared} && until test -e {done}; do sleep 0.05; done'
     job = start(BINARY, "guard", shared, "--scratch", f"../{scratch.name}", *OFTEN, "--metrics", metrics,

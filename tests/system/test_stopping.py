@@ -7,7 +7,7 @@ import time
 import pytest
 
 from harness import BINARY, METRICS, MPIEXEC, QUALIFICATION, VERDICT, Fault, eventually
-from harness.faults import preload, pretend_hosts
+from harness.faults import pretend_hosts, suffering
 from harness.proof import SLACK, failed_start
 
 SILENCE = 30
@@ -20,9 +20,7 @@ ROLES = pytest.mark.parametrize("rank", [ROOT, MASTER, WORKER], ids=["root", "ma
 def launch_wrapped(start, tmp_path):
     """launch_wrapped(script, *arguments) starts four ranks on two hosts, each as "$@" of a shell script."""
     def launch_job(script, *arguments, **options):
-        launcher = [MPIEXEC, "-n", 4]
-        for name, value in preload(pretend_hosts(2, 4), tmp_path).items():
-            launcher += ["-genv", name, value]
+        launcher = [MPIEXEC, "-n", 4, *suffering(pretend_hosts(2, 4), tmp_path)]
         return start(*launcher, "sh", "-c", script, "wrapper", BINARY, *arguments, **options)
     return launch_job
 

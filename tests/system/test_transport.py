@@ -5,13 +5,9 @@ import subprocess
 import pytest
 
 from harness import BUILD, MPIEXEC, Fault
-from harness.faults import preload
+from harness.faults import suffering
 
 CHECK = BUILD / "tests/targets/transport_check"
-
-
-def variables(fault, folder):
-    return [f"{name}={value}" for name, value in preload([fault], folder).items()]
 
 
 @pytest.mark.parametrize("ranks, code", [(1, 0), (2, 0), (4, 0), (1, 65), (4, 70)])
@@ -41,13 +37,13 @@ def test_the_defaults_for_ucx_cause_no_warning_where_tcp_is_not_used(start):
 
 def test_the_status_survives_a_finalize_that_hangs(start, tmp_path):
     hang = Fault("stall", calls="finalize", ranks=1)
-    job = start(MPIEXEC, "-n", 3, "env", *variables(hang, tmp_path), CHECK, 0)
+    job = start(MPIEXEC, "-n", 3, *suffering([hang], tmp_path), CHECK, 0)
     assert job.wait() == 0 and hang.struck
     assert "Fatal error" not in job.stderr
     job.wait_gone()
 
 
 def test_a_library_without_threads_is_refused(start, tmp_path):
-    job = start(MPIEXEC, "-n", 2, "env", *variables(Fault("fail", calls="threads"), tmp_path), CHECK, 0)
+    job = start(MPIEXEC, "-n", 2, *suffering([Fault("fail", calls="threads")], tmp_path), CHECK, 0)
     assert job.wait() == 65
     assert "MPI_THREAD_FUNNELED" in job.stderr

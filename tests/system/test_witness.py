@@ -11,7 +11,7 @@ import subprocess
 import pytest
 
 from harness import BINARY, METRICS, MPIEXEC, QUALIFICATION, WITNESS, Fault, eventually
-from harness.faults import preload
+from harness.faults import preload, suffering
 from harness.witness import await_locks
 
 FOLDER = ".symcc-witnesses"
@@ -185,6 +185,21 @@ def test_a_double_grant_with_a_new_witness_stands_when_the_locks_have_healed(wit
     assert "node8" in job.failure(70, "not_excluded")["detail"]
 
 
+def test_a_double_grant_stands_when_the_locks_heal_and_another_witness_returns(witness, alone, shared):
+    first, drift = witness(), Fault("domain", armed=False)
+    job = alone("watch", "--interval", "50ms", *PATIENT, faults=[drift])
+    job.wait_generation(1)
+    first.stop()
+    first.wait()
+    drift.arm()
+    accuser = witness(boot=8)
+    job.wait_until(lambda: list((shared / FOLDER).glob("*/answers/*")), "an answer")
+    accuser.signal(signal.SIGSTOP)
+    drift.disarm()
+    witness()
+    assert "node8" in job.failure(70, "not_excluded")["detail"]
+
+
 def test_a_witness_with_local_locks_is_overruled_by_one_that_restarts(witness, alone, shared):
     first = witness()
     job = alone("watch", "--interval", "50ms", *PATIENT)
@@ -260,9 +275,7 @@ def test_a_witness_that_cannot_start_says_why(start, shared):
 @pytest.fixture
 def guard_alone(start, shared, tmp_path):
     def start_guard(script, *faults):
-        launcher = [MPIEXEC, "-n", "1"]
-        for name, value in preload(faults, tmp_path).items():
-            launcher += ["-genv", name, value]
+        launcher = [MPIEXEC, "-n", "1", *suffering(faults, tmp_path)]
         return start(BINARY, "guard", shared, "--require", "cross-host", "--launcher", shlex.join(launcher),
                      "--metrics", tmp_path / "metrics", "--", "sh", "-c", script,
                      metrics=tmp_path / "metrics", cwd=tmp_path)

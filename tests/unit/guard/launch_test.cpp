@@ -39,7 +39,10 @@ Site site_on(const std::string& host, const Environment& environment, const std:
   return {"/bin/self", host, environment, [] { return false; }, [version] { return version; }, listed};
 }
 
-Launch launch_at(const Site& site, const GuardSettings& guard = {}) {
+const GuardSettings kOnMpich{.mpi = {.mpiexec = "/mpich/mpiexec"}};
+const GuardSettings kOnOpenMpi{.mpi = {MpiLibrary::Family::kOpenMpi, "Open MPI v4", "/ompi/mpiexec"}};
+
+Launch launch_at(const Site& site, const GuardSettings& guard = kOnMpich) {
   return plan_daemon({}, guard, site)->launch;
 }
 
@@ -78,7 +81,7 @@ TEST_CASE("a node list that is malformed, endless or more than names is refused"
                                     "a[0-9999]b[0-9999]", "a;b", "$(a)", "a b", "a:2", "-oa");
   CHECK_FALSE(expand_host_list(list));
   if (!list.empty())
-    CHECK_FALSE(plan_daemon({}, {}, site_on("a", with(kPlainJob, "SLURM_JOB_NODELIST=" + list))));
+    CHECK_FALSE(plan_daemon({}, kOnMpich, site_on("a", with(kPlainJob, "SLURM_JOB_NODELIST=" + list))));
 }
 
 TEST_CASE("each host gets one proxy, from one srun for each group") {
@@ -122,6 +125,21 @@ TEST_CASE("the user's choice of hosts, and the site's way to reach them, stand")
         Words{"wrapper --nodelist=n1,n2 --nodes=2 --ntasks=2 --external-launcher 0 proxy"});
 }
 
+TEST_CASE("the default launcher is that of the MPI library, and a build without one asks for --launcher") {
+  const Site site = site_on("n1", with(kPlainJob, "SLURM_CPUS_PER_TASK=8"));
+  CHECK(launch_at(site).arguments.front() == "/mpich/mpiexec");
+  const Launch open_mpi = launch_at(site, kOnOpenMpi);
+  CHECK(open_mpi.arguments.front() == "/ompi/mpiexec");
+  CHECK(word_after(open_mpi.arguments, "--map-by") == "ppr:1:node");
+  CHECK(value_of(open_mpi.environment, "SLURM_CPUS_PER_TASK").empty());
+  CHECK(plan_daemon({}, {}, site).error().detail.find("--launcher") != std::string::npos);
+}
+
+TEST_CASE("a job of which Open MPI would cover only a part is refused") {
+  CHECK(
+      plan_daemon({}, kOnOpenMpi, site_on("n1", kThreeGroups)).error().detail.ends_with("--het-group=0-2'"));
+}
+
 TEST_CASE("a user's command line never starts proxies") {
   CHECK(proxy_commands({"guard", "--", "echo", "--proxies-on-nodes", "--", "x"}, kPlainJob).empty());
   CHECK(proxy_commands({"--nodelist", "n1", "--", "x"}, kPlainJob).empty());
@@ -129,12 +147,12 @@ TEST_CASE("a user's command line never starts proxies") {
 
 TEST_CASE("only a Slurm in which both steps must ask to overlap is refused, and only until they do") {
   for (const char* version : {"slurm 20.11.9\n", "slurm-wlm 21.08.5\n"}) {
-    CHECK_FALSE(plan_daemon({}, {}, site_on("n1", kPlainJob, version)));
-    CHECK(plan_daemon({}, {}, site_on("n1", with(kPlainJob, "SLURM_OVERLAP=1"), version)));
+    CHECK_FALSE(plan_daemon({}, kOnMpich, site_on("n1", kPlainJob, version)));
+    CHECK(plan_daemon({}, kOnMpich, site_on("n1", with(kPlainJob, "SLURM_OVERLAP=1"), version)));
     CHECK(plan_daemon({}, {.launcher = {"mine"}}, site_on("n1", kPlainJob, version))->warnings.size() == 1);
   }
   for (const char* version : {"slurm 20.02.7\n", "slurm 22.05.8\n", "slurm 24.11.1\n", ""})
-    CHECK(plan_daemon({}, {}, site_on("n1", kPlainJob, version)));
+    CHECK(plan_daemon({}, kOnMpich, site_on("n1", kPlainJob, version)));
 }
 
 TEST_CASE("mapped files are found by the device of a mount that is not local") {

@@ -89,7 +89,7 @@ TEST_CASE("an isolated child inherits no descriptor, blocked signal or ignored s
 
 TEST_CASE("a shared child of nohup still ignores HUP") {
   const Shell shell(Isolation::kShared);
-  shell.start("kill -HUP $$; exit 7", {.signals = {.ignored = InheritedSignals::bit(SIGHUP)}});
+  shell.start("kill -HUP $$; exit 7", {.signals = {.ignored = signal_bit(SIGHUP)}});
   CHECK(shell.outcome().code == 7);
 }
 

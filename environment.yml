@@ -1,0 +1,18 @@
+# The tools and libraries that build and run symcc-mpid, from conda-forge and without root. docs/installing.md has the steps.
+name: symcc-mpid
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx=13
+  - sysroot_linux-64=2.28  # The program then runs on RHEL 8 and on all that is newer.
+  - meson
+  - ninja
+  - pkg-config
+  - mpich
+  - libsodium
+  - fmt
+  - spdlog
+  - nlohmann_json
+  - cli11
+  - catch2
