@@ -15,7 +15,7 @@ _symcc_mpid() {
   )
   local switches='--all --follow --json --no-probe --no-solver-map --prometheus'
   local applications='sqlite sqlite-wal hdf5 filelock lock-file git append-log mpi-io'
-  local guarantees='cross-host exclusion fresh-data byte-ranges shared-locks close-to-open exclusive-create atomic-rename locked-append atomic-append disjoint-writes shared-mmap'
+  local guarantees='cross-host fresh-data byte-ranges shared-locks close-to-open exclusive-create atomic-rename locked-append atomic-append disjoint-writes shared-mmap'
   # END completion-reference
   local typed=${COMP_WORDS[COMP_CWORD]} flag=${COMP_WORDS[COMP_CWORD - 1]} verb=watch word choices=
   for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do

@@ -19,8 +19,11 @@
 mpiexec=${MPIEXEC:-$(symcc-mpid --version | sed -n 's/^Launcher: //p')}
 launcher=("$mpiexec" -n "$SLURM_NTASKS")
 pmi=pmi2
-# Open MPI's mpiexec takes Slurm's signals for an abort, and srun needs PMIx for its ranks.
-if symcc-mpid --version | grep -q 'Open MPI'; then pmi=pmix launcher=(srun --mpi=pmix); fi
+if [[ $(symcc-mpid --version) == *"Open MPI"* ]]; then
+  pmi=pmix
+  # Its mpiexec takes Slurm's signals for an abort.
+  [[ -n ${MPIEXEC:-} ]] || launcher=(srun --mpi=pmix)
+fi
 # mpiexec sees only the first group of a heterogeneous job.
 if [[ $SLURM_JOB_ID == "${SLURM_JOB_ID_HET_GROUP_0:-}" ]]; then
   launcher=(srun --mpi="$pmi" --het-group="0-$((SLURM_HET_SIZE - 1))")

@@ -12,10 +12,9 @@
 
 # Only the mpiexec of the program's own MPI library will do.
 mpiexec=${MPIEXEC:-$(symcc-mpid --version | sed -n 's/^Launcher: //p')}
-launcher=("$mpiexec" -ppn 1 -n "$SLURM_JOB_NUM_NODES")
-pmi=pmi2
-# Open MPI's mpiexec takes Slurm's signals for an abort, and srun needs PMIx for its ranks.
-if symcc-mpid --version | grep -q 'Open MPI'; then pmi=pmix launcher=(srun --mpi=pmix); fi
+pmi=pmi2 layout=(-ppn 1)
+if [[ $(symcc-mpid --version) == *"Open MPI"* ]]; then pmi=pmix layout=(--map-by ppr:1:node); fi
+launcher=("$mpiexec" "${layout[@]}" -n "$SLURM_JOB_NUM_NODES")
 # mpiexec sees only the first group of a heterogeneous job.
 if [[ $SLURM_JOB_ID == "${SLURM_JOB_ID_HET_GROUP_0:-}" ]]; then
   launcher=(srun --mpi="$pmi" --het-group="0-$((SLURM_HET_SIZE - 1))")

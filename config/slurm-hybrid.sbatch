@@ -43,7 +43,10 @@ fuzzers=$!
 
 # Only the mpiexec of the program's own MPI library will do.
 mpiexec=${MPIEXEC:-$(symcc-mpid --version | sed -n 's/^Launcher: //p')}
-"$mpiexec" -n "$SLURM_NTASKS" symcc-mpid run --require cross-host --metrics "hybrid-$SLURM_JOB_ID.jsonl" \
+launcher=("$mpiexec" -n "$SLURM_NTASKS")
+# Open MPI's would take Slurm's signal for an abort.
+if [[ -z ${MPIEXEC:-} && $(symcc-mpid --version) == *"Open MPI"* ]]; then launcher=(srun --mpi=pmix); fi
+"${launcher[@]}" symcc-mpid run --require cross-host --metrics "hybrid-$SLURM_JOB_ID.jsonl" \
   -i "$seeds" -o "$work/corpus" --coverage-target "$afl_build" --afl-sync "$work/sync" -- "$symcc_build" "$@"
 status=$?
 

@@ -53,6 +53,7 @@ class DaemonMonitor {
  private:
   const Settings& settings_;
   std::string launcher_;
+  std::size_t planned_hosts_;
   std::string unfinished_line_;
   RecordReader reader_;
   StartSummary start_;

@@ -3,7 +3,7 @@
 // Hydra, MPICH's mpiexec, starts a proxy on each host with a single srun, which reaches neither the other
 // groups of a heterogeneous job nor a host outside the job. So under Slurm guard gives Hydra the hosts, and
 // names this program as its srun. Called as that, the program runs `proxy_commands`. Open MPI's mpiexec
-// finds the nodes of a plain job by itself.
+// gets the hosts too, and calls srun itself.
 #pragma once
 
 #include <functional>
@@ -31,6 +31,7 @@ struct Site {
 struct DaemonPlan {
   Launch launch{};
   std::vector<std::string> warnings{};
+  std::size_t hosts = 0;  ///< For GuardSettings::planned_hosts.
 };
 
 /// Without what `plan_daemon` adds for a Slurm job.

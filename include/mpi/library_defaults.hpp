@@ -1,4 +1,4 @@
-// Settings of MPICH and UCX that this program needs. Each applies only where the user has not set it.
+// Settings of MPI libraries and UCX that this program needs. Each applies only where the user has not set it.
 #pragma once
 
 #include <vector>

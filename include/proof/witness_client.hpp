@@ -49,12 +49,13 @@ class WitnessClient {
   /// A witness whose locks were granted to this job, which keeps them.
   struct Question {
     Testimony if_answered;
+    bool follows_refusal = false;
     std::string name{};  ///< Empty until it is asked.
   };
 
   std::optional<Testimony> find_refusal(const LookForWitnesses& request, const Surroundings& around,
                                         WitnessReport& report);
-  void collect_answers(const LookForWitnesses& request, bool may_ask, WitnessReport& report);
+  void collect_answers(const LookForWitnesses& request, bool refused, WitnessReport& report);
   void weigh(const std::optional<Testimony>& refusal, WitnessReport& report) const;
   /// These fail with the obstacle, in words.
   Result<Testimony, std::string> read_card(const WitnessPaths& witness, const LookForWitnesses& request);
@@ -63,9 +64,12 @@ class WitnessClient {
   void drop(const Question& question);
 
   WitnessDisk& disk_;
+  std::set<std::string> sound_hosts_;  // Whose witnesses have ever refused this job.
+  // The rest lasts until `withdraw`.
+  bool refused_ = false;
   std::map<std::string, Question> questions_;       // By the witness's folder.
-  std::map<std::string, Testimony> double_grants_;  // By its host, until `withdraw`.
-  std::set<std::string> sound_hosts_;               // Whose witnesses have ever refused this job.
+  std::map<std::string, Testimony> double_grants_;  // By its host.
+  std::set<std::string> overruled_;                 // The hosts whose witnesses have shown local locks.
 };
 
 }  // namespace mpid

@@ -7,9 +7,9 @@
 
 namespace mpid {
 
-/// The daemon's launch. An error says why guard cannot start here, and gives its exit code.
-Result<Launch> prepare_daemon(const Settings& settings, const GuardSettings& guard,
-                              const std::vector<std::string>& environment, Log& log);
+/// An error says why guard cannot start here, and gives its exit code.
+Result<guard::DaemonPlan> prepare_daemon(const Settings& settings, const GuardSettings& guard,
+                                         const std::vector<std::string>& environment, Log& log);
 
 /// Does not return if the daemon's launcher has started this process in place of srun. See guard/launch.hpp.
 void start_proxies_if_asked(int argc, char** argv);

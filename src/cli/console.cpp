@@ -21,20 +21,24 @@ std::string_view variable_or_empty(const char* variable) {
   return value == nullptr ? "" : value;
 }
 
-/// Under Hydra a rank's output is a pipe, which a proxy and then mpiexec forward. So this looks for the
-/// terminal at mpiexec, which is the rank's grandparent if both run on one host.
+bool under_open_mpi() { return !variable_or_empty("OMPI_COMM_WORLD_SIZE").empty(); }
+
+/// A launcher forwards a rank's output, so this looks for the terminal at mpiexec. If both run on one host,
+/// that is the rank's parent under Open MPI, and its grandparent under Hydra.
 bool launcher_has_terminal(int descriptor) {
-  if (variable_or_empty("MPI_LOCALNRANKS").empty()) return false;
-  std::string field;
-  std::ifstream proxy(fmt::format("/proc/{}/status", getppid()));
-  while (proxy >> field && field != "PPid:") {
+  std::string launcher = std::to_string(getppid());
+  if (!under_open_mpi()) {
+    if (variable_or_empty("MPI_LOCALNRANKS").empty()) return false;
+    std::ifstream proxy(fmt::format("/proc/{}/status", launcher));
+    for (std::string field; proxy >> field && field != "PPid:";) continue;
+    proxy >> launcher;
   }
-  proxy >> field;
   std::error_code ignored;
   const auto link = [&](const std::string& entry) {
-    return std::filesystem::read_symlink(fmt::format("/proc/{}/{}", field, entry), ignored);
+    return std::filesystem::read_symlink(fmt::format("/proc/{}/{}", launcher, entry), ignored);
   };
-  return link("exe").filename().string().starts_with("mpiexec") &&
+  const std::string program = link("exe").filename();
+  return (program.starts_with("mpiexec") || program == "orterun" || program == "prte") &&
          link(fmt::format("fd/{}", descriptor)).string().starts_with("/dev/pts/");
 }
 
@@ -46,7 +50,8 @@ bool wants_colour(int descriptor) {
   if (!variable_or_empty("NO_COLOR").empty()) return false;
   const std::string_view forced = variable_or_empty("CLICOLOR_FORCE");
   if (!forced.empty() && forced != "0") return true;
-  return is_terminal(descriptor) ||
+  // Open MPI gives a rank a terminal, wherever the output goes.
+  return (is_terminal(descriptor) && !under_open_mpi()) ||
          (variable_or_empty("TERM") != "dumb" && launcher_has_terminal(descriptor));
 }
 

@@ -50,7 +50,7 @@ constexpr std::array<VerbHelp, kAllVerbs.size()> kVerbHelp{{
      "0 running with a fresh proof, or stopped as planned; 1 failed; 2 silent; 3 running unverified; 64 no "
      "records. A list has that of its first row. With DIR, 0 or 64."},
     {"symcc-mpid schedule",
-     "Show when one job would renew its proof, or how many of many jobs would at once.",
+     "Show when one job would make its proofs, or how many proofs of many jobs would coincide.",
      "symcc-mpid schedule --cohort 1024 --jitter 0.1", "0; 64 bad usage."},
 }};
 

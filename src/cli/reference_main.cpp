@@ -104,7 +104,8 @@ std::string settings_reference(const std::string& path) {
 
 std::string guarantees_reference() {
   constexpr std::array kKinds{"", "each in `--locks`", "posix, ofd"};
-  std::string text = "\n| guarantee | meaning | kinds of lock | in renewals |\n|---|---|---|---|\n";
+  std::string text =
+      "\n| guarantee | meaning | kinds of lock | tested again while the job runs |\n|---|---|---|---|\n";
   for (const auto& [guarantee, word, locks, meaning] : kGuarantees) {
     text += fmt::format("| `{}` | {} | {} | {} |\n", word, meaning,
                         kKinds.at(static_cast<std::size_t>(locks)), is_renewed(guarantee) ? "yes" : "no");

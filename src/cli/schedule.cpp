@@ -12,7 +12,7 @@ int show_schedule(const Request& request) {
   const Generation generations = settings.max_generations.value_or(12);
   const Cohort& cohort = request.cohort;
   if (policy.interval == Seconds::zero() || generations == 0) {
-    print_error(fmt::format("there is no renewal to show, since {} is 0",
+    print_error(fmt::format("there is no later proof to show, since {} is 0",
                             generations == 0 ? "--generations" : "--interval"));
     return kExitUsage;
   }

@@ -26,6 +26,7 @@ std::string describe(const ProcessExit& exit) {
 DaemonMonitor::DaemonMonitor(const Settings& settings, const GuardSettings& guard, Instant now)
     : settings_(settings),
       launcher_(launcher_words(settings, guard).front()),
+      planned_hosts_(guard.planned_hosts),
       reader_({guard.host.name, guard.host.boot_id}),
       heard_at_(now) {}
 
@@ -75,6 +76,9 @@ std::string DaemonMonitor::unproved_since() const {
 std::optional<std::string> DaemonMonitor::lapse(Instant now) const {
   if (auto failed = failure()) return failed;
   if (ending()) return ending_text();
+  if (start_.generation && start_.hosts < planned_hosts_)
+    return fmt::format("{} has reached only {} of the job's {} hosts", launcher_, start_.hosts,
+                       planned_hosts_);
   if (now < silent_at()) return std::nullopt;
   return fmt::format("the daemon fell silent, and was last heard {} ago", duration_text(now - heard_at_));
 }

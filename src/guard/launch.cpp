@@ -90,27 +90,61 @@ bool is_in(const Allocation& allocation, const Site& site) {
   return allocation.contains(value_of(site.environment, "SLURMD_NODENAME")) || allocation.contains(site.host);
 }
 
+/// Each host of the job, and this one.
+Words hosts_to_cover(const Allocation& allocation, const Site& site) {
+  Words hosts;
+  if (!is_in(allocation, site) && !site.lacks_directory()) hosts.push_back(site.host);
+  for (const Words& group : allocation.groups) hosts.insert(hosts.end(), group.begin(), group.end());
+  return hosts;
+}
+
+/// Hydra's -hosts takes 999 names at most.
+std::string host_file(const Words& hosts, const Site& site) {
+  return site.as_file(fmt::format("{}\n", fmt::join(hosts, "\n")));
+}
+
 void prepare_for_srun(const Allocation& allocation, Environment& environment) {
   drop_variables(environment, kLayoutVariables);
   // srun fails in a plain job that has inherited the groups of another.
   if (allocation.groups.size() == 1) std::erase_if(environment, is_about_groups);
 }
 
-/// Adds to Hydra's words and environment what gives it a rank on each host of the job, and on this one.
-void cover(const Allocation& allocation, const Site& site, Launch& hydra) {
-  const bool here = !is_in(allocation, site) && !site.lacks_directory();
-  Words hosts;
-  if (here) hosts.push_back(site.host);
-  for (const Words& group : allocation.groups) hosts.insert(hosts.end(), group.begin(), group.end());
-  // -hosts takes 999 names at most.
-  hydra.arguments.insert(hydra.arguments.end(),
-                         {"-f", site.as_file(fmt::format("{}\n", fmt::join(hosts, "\n")))});
+void cover_with_hydra(const Allocation& allocation, const Site& site, Launch& hydra) {
+  const Words hosts = hosts_to_cover(allocation, site);
+  hydra.arguments.insert(hydra.arguments.end(), {"-f", host_file(hosts, site)});
   if (!hydra_uses_srun(site.environment)) return;
   hydra.arguments.insert(hydra.arguments.end(), {"-launcher", "slurm", "-launcher-exec", site.program});
   prepare_for_srun(allocation, hydra.environment);
   set_variable(hydra.environment, kExtraArguments,
-               fmt::format("{} {} --", here ? kHereAndOnNodes : kOnNodes,
+               fmt::format("{} {} --", allocation.contains(hosts.front()) ? kOnNodes : kHereAndOnNodes,
                            value_of(site.environment, kExtraArguments)));
+}
+
+void adapt_to_open_mpi(Launch& mpiexec) {
+  // In a job that one of its ranks has submitted, it would take itself for a rank.
+  if (!value_of(mpiexec.environment, "OMPI_COMM_WORLD_SIZE").empty())
+    drop_variables(mpiexec.environment, std::array<std::string_view, 2>{"OMPI_", "PMIX_"});
+  set_variable(mpiexec.environment, "OMPI_MCA_orte_execute_quiet", "1");  // The daemon explains a failure.
+  // It kills its ranks soon after TERM or INT. It passes USR2 on, and so does srun.
+  mpiexec.signals.blocked = signal_bit(SIGTERM) | signal_bit(SIGINT);
+  mpiexec.stop_signal = SIGUSR2;
+}
+
+/// If it read the job itself, it would refuse a host outside it, and a build without Slurm would cover only
+/// this one. It then no longer tells srun where to go. Returns the number of hosts.
+std::size_t cover_with_open_mpi(const Allocation& allocation, const Site& site, Launch& mpiexec) {
+  const Words hosts = hosts_to_cover(allocation, site);
+  Words& words = mpiexec.arguments;
+  words.insert(words.end(), {"--mca", "ras", "^slurm", "--hostfile", host_file(hosts, site)});
+  Words others = hosts;
+  std::erase_if(others, [&](const std::string& host) { return is_in(Allocation{{{host}}}, site); });
+  if (!others.empty()) {
+    words.insert(words.end(), {"--mca", "plm_slurm_args",
+                               fmt::format("--nodelist={} {}", fmt::join(others, ","),
+                                           value_of(site.environment, "OMPI_MCA_plm_slurm_args"))});
+  }
+  prepare_for_srun(allocation, mpiexec.environment);
+  return hosts.size();
 }
 
 /// One task on each of `hosts`. The step claims no memory and no GPU, which Slurm before 22.05 cannot share.
@@ -147,13 +181,13 @@ Result<DaemonPlan> plan_daemon(const Settings& settings, const GuardSettings& gu
         "this build knows no mpiexec for {}: give one with --launcher, such as 'srun --ntasks-per-node=1'",
         guard.mpi.version));
   }
-  // Open MPI's mpiexec kills its ranks when it gets TERM, and passes USR2 on. srun passes that on too.
   DaemonPlan plan{{.arguments = launcher_words(settings, guard),
                    .environment = site.environment,
-                   .stop_signal = is_open_mpi(guard) ? SIGUSR2 : SIGTERM,
+                   .stop_signal = SIGTERM,
                    .grace = daemon_grace(settings),
                    .own_session = true}};
   Launch& launch = plan.launch;
+  if (is_open_mpi(guard)) adapt_to_open_mpi(launch);
   drop_variables(launch.environment, kStaleVariables);
   // The application's layout is not the daemon's, and srun would warn of the difference.
   drop_variables(launch.environment, std::array<std::string_view, 1>{"SLURM_NTASKS_PER_NODE="});
@@ -176,13 +210,17 @@ Result<DaemonPlan> plan_daemon(const Settings& settings, const GuardSettings& gu
                       "--launcher 'srun --mpi=pmix --het-group=0-{}'",
                       allocation->groups.size() - 1));
     }
-    is_open_mpi(guard) ? prepare_for_srun(*allocation, launch.environment) : cover(*allocation, site, launch);
+    if (is_open_mpi(guard)) {
+      plan.hosts = cover_with_open_mpi(*allocation, site, launch);
+    } else {
+      cover_with_hydra(*allocation, site, launch);
+    }
   } else if (!value_of(site.environment, "FLUX_URI").empty()) {
-    plan.warnings.push_back(
-        fmt::format("the default launcher does not know the hosts of a Flux job, so it covers only this one. "
-                    "To cover all "
-                    "through ssh, run `flux exec -r all hostname >hosts; export {}=hosts` before guard",
-                    is_open_mpi(guard) ? "OMPI_MCA_orte_default_hostfile" : "HYDRA_HOST_FILE"));
+    plan.warnings.push_back(fmt::format(
+        "the default launcher does not know the hosts of a Flux job, so it covers only this one. To cover "
+        "all through ssh, run `flux exec -r all hostname >hosts{}",
+        is_open_mpi(guard) ? "`, and use --launcher 'mpiexec --hostfile hosts --map-by ppr:1:node'"
+                           : "; export HYDRA_HOST_FILE=hosts` before guard"));
   }
 
   launch.arguments.insert(launch.arguments.end(), {site.program, "watch"});

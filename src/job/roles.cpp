@@ -132,7 +132,7 @@ std::vector<std::string> warnings(const Settings& settings, const Topology& topo
         renewal_delay({settings.epoch, settings.interval, settings.jitter}, 1) + timeout + kWallTimeMargin;
     if (settings.wall_timeout <= needed) {
       lines.push_back(
-          fmt::format("the wall timeout of {:g} s leaves no room for a renewal, which needs {:.1f} s",
+          fmt::format("the wall timeout of {:g} s leaves no room for a second proof, which needs {:.1f} s",
                       settings.wall_timeout.count(), needed.count()));
     }
   }

@@ -43,6 +43,7 @@ LibraryDefaults::LibraryDefaults() {
   if (in_user_namespace()) {
     set("UCX_POSIX_USE_PROC_LINK", "n");
     set("UCX_TLS", "^cma");
+    set("OMPI_MCA_btl_vader_single_copy_mechanism", "none");
   }
 }
 

@@ -354,7 +354,8 @@ class Trial final : public Experiment {
   }
 
   [[nodiscard]] std::string why_inconclusive() const {
-    if (attempts_ == 0 || broken_off_) return "the mount was too slow for the time that a renewal gives it";
+    if (attempts_ == 0 || broken_off_)
+      return "the mount was too slow for the time that a later proof gives it";
     if (stall_) return fmt::format("the mount stalled in it for {:.0f} s", stall_->count());
     if (!turns_count_) {
       return fmt::format("its steps took {:.2f} s, and must take less than {:g} s to beat a cache",

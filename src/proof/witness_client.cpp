@@ -36,10 +36,9 @@ WitnessReport WitnessClient::look(const LookForWitnesses& request) {
   if (!around) return add_obstacle(around.error().text(), report), report;
   report.mount_changed = !around->on_held_mount;
   const std::optional<Testimony> refusal = find_refusal(request, *around, report);
-  collect_answers(request, !refusal, report);
-  // This host's locks may have healed only after the witness of a double grant was tried.
-  if (refusal && !double_grants_.empty()) find_refusal(request, *around, report);
+  collect_answers(request, refusal.has_value(), report);
   if (refusal) disk_.hold_mount();
+  refused_ = refused_ || refusal;
   weigh(refusal, report);
   if (report.testimony && !report.in_doubt) withdraw();
   report.awaits_answer = !questions_.empty() || report.in_doubt;
@@ -47,20 +46,26 @@ WitnessReport WitnessClient::look(const LookForWitnesses& request) {
 }
 
 // A double grant does not say which of the two mounts is at fault. If that witness has refused this job,
-// before or since, it is this one. If only another does, this host's locks do reach the server.
+// before or since, it is this one. If only another does, this host's locks reach the server now, but they may
+// have healed. So it stands until its witness has shown another between two refusals.
 void WitnessClient::weigh(const std::optional<Testimony>& refusal, WitnessReport& report) const {
   if (refusal) report.obstacles.clear();
   report.testimony = refusal;
   for (const auto& [host, double_grant] : double_grants_) {
-    if (sound_hosts_.contains(host) || !refusal) report.testimony = double_grant;
-    report.in_doubt = !sound_hosts_.contains(host) && !refusal;
-    if (sound_hosts_.contains(host)) return;
-    if (refusal) add_obstacle(fmt::format("the witness on {} seems to have local locks", host), report);
+    if (refusal && overruled_.contains(host) && !sound_hosts_.contains(host)) {
+      add_obstacle(fmt::format("the witness on {} seems to have local locks", host), report);
+      continue;
+    }
+    report.testimony = double_grant;
+    report.in_doubt = !sound_hosts_.contains(host);
+    if (!report.in_doubt) return;
   }
 }
 
 void WitnessClient::withdraw() {
+  refused_ = false;
   double_grants_.clear();
+  overruled_.clear();
   for (const auto& [folder, question] : std::exchange(questions_, {})) drop(question);
 }
 
@@ -89,10 +94,8 @@ std::optional<Testimony> WitnessClient::find_refusal(const LookForWitnesses& req
       if (tried && tried->card.same_machine(own))
         tried = fmt::format("the witness on {} runs on this very machine", tried->card.host);
       if (tried) tried = try_locks(*tried, request);
-      // One that has answered is not asked again, so that each look tries its locks.
-      if (tried && !tried->granted_twice.empty() && !double_grants_.contains(tried->card.host) &&
-          questions_.size() < kMostQuestions) {
-        questions_.emplace(witness.folder, Question{*tried});
+      if (tried && !tried->granted_twice.empty() && questions_.size() < kMostQuestions) {
+        questions_.emplace(witness.folder, Question{*tried, refused_});
         continue;
       }
       close_files(disk_, witness);
@@ -140,19 +143,22 @@ Result<Testimony, std::string> WitnessClient::try_locks(Testimony testimony,
   return testimony;
 }
 
-void WitnessClient::collect_answers(const LookForWitnesses& request, bool may_ask, WitnessReport& report) {
+void WitnessClient::collect_answers(const LookForWitnesses& request, bool refused, WitnessReport& report) {
   for (auto entry = questions_.begin(); entry != questions_.end();) {
     Question& question = entry->second;
     const std::string& host = question.if_answered.card.host;
-    const Io<bool> answered = may_ask || !question.name.empty() ? is_answered(question, request) : false;
+    // After a refusal only a later grant is worth a wait. The witness is tried again for one.
+    const bool outdated = refused && !question.follows_refusal;
+    const Io<bool> answered = !outdated || !question.name.empty() ? is_answered(question, request) : false;
     if (answered && *answered) {
       double_grants_.emplace(host, question.if_answered);
+      if (refused && question.follows_refusal) overruled_.insert(host);
     } else {
       add_obstacle(fmt::format("the witness on {} does not keep this host from its locks, and {}", host,
                                answered ? "has not answered" : "cannot be asked: " + answered.error().text()),
                    report);
     }
-    const bool open = answered && !*answered;
+    const bool open = answered && !*answered && !outdated;
     if (!open) drop(question);
     entry = open ? std::next(entry) : questions_.erase(entry);
   }

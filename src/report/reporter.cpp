@@ -33,7 +33,7 @@ LogLine start_up_line(const Qualification& proof, const std::optional<WitnessRes
     return {
         LogLevel::kWarn,
         fmt::format("UNVERIFIED: the job has one host, so {} had a local probe only. Nothing is proved about "
-                    "locks across hosts, and there are no renewals.",
+                    "locks across hosts, and no later proof follows.",
                     directory)};
   }
   std::vector<std::string> kinds;
@@ -60,11 +60,10 @@ LogLine start_up_line(const Qualification& proof, const std::optional<WitnessRes
 
 LogLine stale_data_line(const Qualification& proof, const HintContext& hints) {
   const Error stale{.category = Category::kStaleData, .rank = kRoot};
-  return {
-      LogLevel::kWarn,
-      fmt::format("stale data in generation {}: a lock's next holder did not see what the last one wrote. {} "
-                  "--require fresh-data makes this fatal.",
-                  proof.generation, hint_for(stale, hints))};
+  return {LogLevel::kWarn,
+          fmt::format("stale data in proof {}: a lock's next holder did not see what the last one wrote. {} "
+                      "--require fresh-data makes this fatal.",
+                      proof.generation, hint_for(stale, hints))};
 }
 
 WorkRates rates_between(const Progress& before, const Progress& after) {
@@ -142,7 +141,7 @@ std::string Reporter::closing_text(const Verdict& verdict, WallTime now) const {
   }
   if (!verdict.masters.empty() && verdict.masters.front().metrics) {
     const std::uint64_t renewals = verdict.masters.front().metrics->successes;
-    if (renewals > 0) parts.push_back(counted(renewals, "renewal") + " passed");
+    if (renewals > 0) parts.push_back(counted(renewals, "later proof") + " passed");
   }
   if (verdict.workers > 0) {
     parts.push_back(
@@ -185,7 +184,7 @@ void Reporter::describe(const RenewalMetrics& metrics, WallTime /*now*/, Rendere
   if (metrics.generation > 0 || context_.explain) return;
   const std::string longest =
       metrics.maximum_interval > metrics.interval ? " to " + duration_text(metrics.maximum_interval) : "";
-  rendered.lines.push_back({LogLevel::kInfo, fmt::format("renewing every {}{}, with a timeout of {}",
+  rendered.lines.push_back({LogLevel::kInfo, fmt::format("proving again every {}{}, with a timeout of {}",
                                                          duration_text(metrics.interval), longest,
                                                          duration_text(metrics.timeout))});
 }
@@ -213,7 +212,7 @@ void Reporter::describe(const Qualification& proof, WallTime now, Rendered& rend
   } else if (!witness_ || witness_->testimony) {
     rendered.lines.push_back(
         {renewals_.level(now),
-         fmt::format("renewal {} passed in {}{}", proof.generation, duration_text(proof.elapsed),
+         fmt::format("proof {} passed in {}{}", proof.generation, duration_text(proof.elapsed),
                      proof.synthetic_topology ? " (synthetic)" : "")});
   }
   if (!proof.data_coherent.value_or(true) && !std::exchange(warned_of_stale_data_, true)) {
@@ -238,7 +237,7 @@ void Reporter::describe(const GuaranteeResults& results, WallTime now, Rendered&
     if (results.generation == 0 || example.rank)
       continue;  // Those end the job, and the verdict tells of them.
     rendered.lines.push_back({undecided_.level(now) == LogLevel::kInfo ? LogLevel::kWarn : LogLevel::kDebug,
-                              fmt::format("renewal {} left {} undecided: {}", results.generation,
+                              fmt::format("proof {} left {} undecided: {}", results.generation,
                                           mpid::describe(claim), example.detail)});
   }
 }
@@ -250,10 +249,10 @@ void Reporter::describe(const WitnessResult& result, WallTime now, Rendered& ren
   if (result.outcome == Outcome::kHolds && was_undecided)
     rendered.lines.push_back({LogLevel::kInfo, "locks are verified again, " + against(result)});
   if (result.obstacles.empty() || (result.renewals && result.renewals->failures > 0)) return;
-  const std::string lead = result.testimony ? fmt::format("in generation {}", result.generation)
+  const std::string lead = result.testimony ? fmt::format("in proof {}", result.generation)
                            : result.generation == 0
                                ? "no proof by witness"
-                               : fmt::format("UNVERIFIED in renewal {}", result.generation);
+                               : fmt::format("UNVERIFIED in proof {}", result.generation);
   rendered.lines.push_back({undecided_.level(now) == LogLevel::kInfo ? LogLevel::kWarn : LogLevel::kDebug,
                             fmt::format("{}: {}", lead, fmt::join(result.obstacles, "; "))});
 }

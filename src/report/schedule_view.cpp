@@ -95,7 +95,7 @@ std::vector<Styled> heading_row(const std::vector<std::string>& headings) {
 }  // namespace
 
 std::string plan_text(const RenewalPolicy& policy, Generation generations) {
-  Table rows{heading_row({"GENERATION", "DELAY (s)", "AFTER START-UP"})};
+  Table rows{heading_row({"PROOF", "DELAY (s)", "AFTER START-UP"})};
   Seconds time{};
   for (Generation generation = 1; generation <= generations; ++generation) {
     const Seconds delay = renewal_delay(policy, generation);
@@ -121,7 +121,7 @@ std::string plan_json(const RenewalPolicy& policy, Generation generations) {
 std::string cohort_text(const Cohort& cohort, const RenewalPolicy& policy, Generation generations) {
   const std::array<CohortLoad, 2> loads = compared_loads(cohort, policy, generations);
   Table totals{heading_row({"JITTER", "PEAK", "BUCKETS", "DELAYS (s)"})};
-  Table peaks{heading_row({"JITTER", "PEAK OF EACH GENERATION"})};
+  Table peaks{heading_row({"JITTER", "PEAK OF EACH PROOF"})};
   Table profiles{heading_row({"JITTER", "LOAD OVER " + duration_text(cohort_span(policy, generations))})};
   for (const CohortLoad& load : loads) {
     const Styled jitter{fmt::format("{}", load.jitter)};
@@ -134,7 +134,7 @@ std::string cohort_text(const Cohort& cohort, const RenewalPolicy& policy, Gener
   }
   return fmt::format("{} started together, interval {}: {} in buckets of {}\n\n{}\n{}\n{}",
                      counted(cohort.jobs, "job"), duration_text(policy.interval),
-                     counted(cohort.jobs * generations, "renewal"), duration_text(cohort.bucket),
+                     counted(cohort.jobs * generations, "proof"), duration_text(cohort.bucket),
                      columns(totals, false, "  "), columns(peaks, false, "  "),
                      columns(profiles, false, "  "));
 }

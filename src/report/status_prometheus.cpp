@@ -79,7 +79,7 @@ void expose_proof(const StartSummary& start, Seconds now, Exposition& page) {
              *start.data_coherent ? 1 : 0);
   }
   if (start.renewals) {
-    page.declare("renewals_total", "Renewals of this start, by result.");
+    page.declare("renewals_total", "Proofs of this start after its first, by result.");
     page.sample(start.renewals->successes, Exposition::label("result", "passed"));
     page.sample(start.renewals->failures, Exposition::label("result", "failed"));
     if (const auto& undecided = start.renewals->undecided)

@@ -58,7 +58,7 @@ Styled state_line(const StartSummary& start, Seconds now) {
 
 std::string next_proof_text(const StartSummary& start, Seconds now) {
   const std::optional<Seconds> due = next_proof_at(start);
-  if (!due) return start.hosts > 0 ? "none: renewal is off" : "";
+  if (!due) return start.hosts > 0 ? "none is planned" : "";
   return *due > now ? "in " + duration_text(*due - now) : "was due " + ago(*due, now);
 }
 
@@ -149,7 +149,7 @@ std::string status_text(const ListedJob& job, Seconds now, bool colour) {
   if (start.last_proved_at) {
     const bool names_it = start.generation && (start.witness.empty() || start.verified);
     add("last proof", when(*start.last_proved_at, start, now) +
-                          (names_it ? fmt::format(", generation {}", *start.generation) : ""));
+                          (names_it ? fmt::format(", number {}", *start.generation) : ""));
     if (!start.ending && !start.proof_failed) add("next proof", next_proof_text(start, now));
   }
   if (!start.proof_seconds.empty()) add("proof times", proof_times_text(start.proof_seconds));

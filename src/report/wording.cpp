@@ -160,7 +160,7 @@ std::string cause_text(std::string_view category, std::string_view lock_kind, st
   if (!lock_kind.empty()) text += fmt::format(" ({})", lock_kind);
   if (!host.empty() && !detail.starts_with(fmt::format("{} (rank", host)))
     text += fmt::format(" on {}", host);
-  if (generation > 0) text += fmt::format(" in generation {}", generation);
+  if (generation > 0) text += fmt::format(" in proof {}", generation);
   return fmt::format("{}: {}", text, detail);
 }
 

@@ -25,13 +25,14 @@ constexpr std::size_t kMaxRecordBacklog = 16384;
 
 class GuardLoop {
  public:
-  GuardLoop(const Settings& settings, const GuardSettings& guard) : settings_(settings), guard_(guard) {}
+  GuardLoop(const Settings& settings, GuardSettings guard) : settings_(settings), guard_(std::move(guard)) {}
 
   [[noreturn]] void run(const std::vector<std::string>& daemon_environment) {
-    const Result<Launch> launch = prepare_daemon(settings_, guard_, daemon_environment, log_);
-    if (!launch) exit({exit_code(launch.error()), launch.error().detail});
+    const Result<guard::DaemonPlan> plan = prepare_daemon(settings_, guard_, daemon_environment, log_);
+    if (!plan) exit({exit_code(plan.error()), plan.error().detail});
+    guard_.planned_hosts = plan->hosts;
     open_records();
-    start_processes(*launch);
+    start_processes(plan->launch);
     guard::GuardCore core(settings_, guard_, read_clock());
     for (Instant until{};; until = core.next_tick()) {
       for (guard::Event& event : wait(until)) {
@@ -156,7 +157,7 @@ class GuardLoop {
   }
 
   const Settings& settings_;
-  const GuardSettings& guard_;
+  GuardSettings guard_;
   Descriptor signals_ = catch_all_signals();  // Before the threads, which inherit the signal mask.
   Log log_{settings_.log_level, false, "%n guard: %v"};
   BlockingWorker records_;
@@ -181,7 +182,7 @@ void run_guard(const Settings& settings, GuardSettings guard,
   guard.mark = random_name();
   guard.daemon_flags.push_back(fmt::format("{}={},{}", kGuardLinkFlag, guard.mark,
                                            guard.on_failure == OnFailure::kStop ? guard.stop_signal : 0));
-  GuardLoop(settings, guard).run(daemon_environment);
+  GuardLoop(settings, std::move(guard)).run(daemon_environment);
 }
 
 }  // namespace mpid

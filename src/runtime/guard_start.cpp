@@ -91,8 +91,8 @@ void warn_of_code_on_the_mount(const std::string& directory, Log& log) {
 
 }  // namespace
 
-Result<Launch> prepare_daemon(const Settings& settings, const GuardSettings& guard,
-                              const std::vector<std::string>& environment, Log& log) {
+Result<guard::DaemonPlan> prepare_daemon(const Settings& settings, const GuardSettings& guard,
+                                         const std::vector<std::string>& environment, Log& log) {
   if (const Launcher launcher = Launcher::detect();
       launcher.tasks > 1 || launcher.kind == Launcher::Kind::kHydra ||
       (launcher.kind == Launcher::Kind::kOpenMpi && guard.mpi.family == MpiLibrary::Family::kOpenMpi)) {
@@ -105,7 +105,7 @@ Result<Launch> prepare_daemon(const Settings& settings, const GuardSettings& gua
   std::error_code error;
   const std::string program = std::filesystem::read_symlink("/proc/self/exe", error);
   if (error) return Error{.stage = Stage::kStartup, .detail = "readlink(/proc/self/exe): " + error.message()};
-  const Result<guard::DaemonPlan> plan = guard::plan_daemon(
+  Result<guard::DaemonPlan> plan = guard::plan_daemon(
       settings, guard,
       {.program = program,
        .host = read_host_name(),
@@ -116,7 +116,7 @@ Result<Launch> prepare_daemon(const Settings& settings, const GuardSettings& gua
   if (!plan) return plan.error();
   for (const std::string& warning : plan->warnings) log.write({LogLevel::kWarn, warning});
   warn_of_code_on_the_mount(settings.directory, log);
-  return plan->launch;
+  return plan;
 }
 
 void start_proxies_if_asked(int argc, char** argv) {

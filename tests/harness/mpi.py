@@ -16,6 +16,7 @@ def launcher_of(program, before=()):
 MPIEXEC = os.environ.get("MPIEXEC") or launcher_of(BINARY)
 OPEN_MPI = "Open MPI" in subprocess.check_output([BINARY, "--version"], text=True)
 RANK_VARIABLE = "OMPI_COMM_WORLD_RANK" if OPEN_MPI else "PMI_RANK"
+SRUN_MPI = "--mpi=pmix" if OPEN_MPI else "--mpi=pmi2"
 # What a user sends to mpiexec for a planned stop.
 STOP_SIGNAL = signal.SIGUSR2 if OPEN_MPI else signal.SIGTERM
 

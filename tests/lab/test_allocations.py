@@ -9,12 +9,14 @@ import psutil
 import pytest
 
 from harness import BINARY, BUILD, MPIEXEC, QUALIFICATION, ROOT, eventually
+from harness.mpi import OPEN_MPI, RANK_VARIABLE, SRUN_MPI
 from harness.paths import LAB_BIN
 
 pytestmark = pytest.mark.xdist_group("slurm")
 
 PATH = {"PATH": f"{BUILD}:{os.environ['PATH']}"}
 TWO_GROUPS = "-N1 --ntasks-per-node=2 -w h1 : -N1 --ntasks-per-node=2 -w h2".split()
+ONE_GROUP = pytest.mark.mpich("under Open MPI, guard asks for --launcher in a heterogeneous job")
 # `sbatch --wait` looks only every ten seconds. The link gives an example's records a fixed name.
 SUBMIT = r"""
 id=$("$@")
@@ -74,7 +76,7 @@ def give_local_locks(lab, host, folder):
     lab.on(host, "mount", "--bind", folder.replace("moose", "moose-local"), folder)
 
 
-@pytest.mark.parametrize("example", ["check", "guard", "campaign"])
+@pytest.mark.parametrize("example", ["check", pytest.param("guard", marks=ONE_GROUP), "campaign"])
 def test_an_example_finds_local_locks_in_the_second_group(run, slurm, folder, tmp_path, example):
     (tmp_path / "seeds").mkdir()
     (tmp_path / "seeds/seed").write_text("seed")
@@ -84,6 +86,7 @@ def test_an_example_finds_local_locks_in_the_second_group(run, slurm, folder, tm
     run(*submission(example, TWO_GROUPS, *arguments)).failure(65, "not_excluded")
 
 
+@ONE_GROUP
 def test_the_steps_of_a_heterogeneous_job_keep_their_layout(run, folder, tmp_path):
     job = run(*submission("guard", TWO_GROUPS, folder, "--", "srun", "--het-group=0,1", "hostname"))
     job.finish(0)
@@ -98,7 +101,8 @@ def mount_on_hub(slurm):
     slurm.hub("umount", "--lazy", "/mnt/moose")
 
 
-@pytest.mark.parametrize("shape", [["-N2"], TWO_GROUPS], ids=["plain", "heterogeneous"])
+@pytest.mark.parametrize("shape", [["-N2"], pytest.param(TWO_GROUPS, marks=ONE_GROUP)],
+                         ids=["plain", "heterogeneous"])
 def test_the_login_host_of_salloc_is_proved(run, folder, mount_on_hub, shape):
     mount_on_hub()
     job = run("salloc", *shape, *guard(folder, "true"))
@@ -111,6 +115,13 @@ def test_local_locks_on_the_login_host_keep_the_command_from_starting(run, folde
     job = run("salloc", "-N2", *guard(folder, "echo", "ran"))
     job.failure(65, "not_excluded")
     assert job.stdout == ""
+
+
+@pytest.mark.skipif(not OPEN_MPI, reason="guard itself starts Hydra's proxies")
+def test_a_launcher_that_misses_a_node_keeps_the_command_from_starting(run, folder):
+    astray = {"OMPI_MCA_plm_slurm_args": "--nodelist=h1"}
+    job = run("bash", "-ec", SUBMIT, "-", *SBATCH, "-N2", "--wrap", line(guard(folder, "touch", "ran")), env=astray)
+    assert job.wait() == 65 and job.verdict["hosts"] == 1
 
 
 def test_a_login_host_without_the_folder_is_left_out(run, folder):
@@ -128,8 +139,8 @@ def test_guard_runs_in_an_interactive_shell(run, folder, terminal, tmp_path, ste
 
 
 @pytest.mark.parametrize("submitter, first", [
-    (["-N2", "-n2", "srun", "--mpi=pmi2", "--cpu-bind=none"], "SLURM_PROCID"),
-    (["-N2", "-n2", MPIEXEC], "PMI_RANK"),
+    (["-N2", "-n2", "srun", SRUN_MPI, "--cpu-bind=none"], "SLURM_PROCID"),
+    (["-N2", "-n2", MPIEXEC], RANK_VARIABLE),
     (["-n1", ":", "-n1", "srun", "--het-group=0,1"], "SLURM_PROCID"),
 ], ids=["step", "rank", "heterogeneous step"])
 def test_guard_runs_in_a_job_that_was_submitted_by(run, folder, submitter, first):
@@ -142,7 +153,7 @@ def test_guard_runs_in_a_job_that_was_submitted_by(run, folder, submitter, first
 
 def test_a_step_keeps_its_status_in_a_job_that_a_rank_submitted(run, slurm):
     broken = slurm.mkdir("/mnt/moose-local")
-    check = line(["srun", "--mpi=pmi2", BINARY, "check", broken, "--metrics", "metrics"])
+    check = line(["srun", SRUN_MPI, BINARY, "check", broken, "--metrics", "metrics"])
     job = run("bash", "-ec", SUBMIT, "-", MPIEXEC, "-n", 1, *SBATCH, "-N2", "-n2", "--wrap", check)
     job.failure(65, "not_excluded")
 
@@ -170,6 +181,7 @@ exec {shutil.which("srun")} "$@"
     run(*command, env={**older, "SLURM_OVERLAP": 1}).finish(0)
 
 
+@pytest.mark.mpich("it follows the advice for Hydra")
 def test_a_flux_job_is_told_how_to_cover_its_hosts(run, folder, tmp_path):
     flux = {"FLUX_URI": "local:///nowhere", "HYDRA_LAUNCHER_EXEC": LAB_BIN / "fake-ssh"}
     job = run(LAB_BIN / "on", "h1", *guard(folder, "true"), env=flux)

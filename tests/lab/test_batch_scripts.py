@@ -9,6 +9,7 @@ from harness import BINARY, BUILD, GUIDANCE, MPIEXEC, PROGRESS, ROOT, VERDICT, e
 from harness.afl import instrument
 from harness.campaign import seed_folder
 from harness.guard import processes_with
+from harness.mpi import SRUN_MPI
 from harness.paths import LAB_BIN
 
 pytestmark = pytest.mark.xdist_group("slurm")
@@ -77,7 +78,7 @@ def slow(*values):
 @pytest.mark.parametrize("launcher, event, flags", [
     ("mpiexec", "drift", []), ("srun", "drift", ["--stop-signal", "USR1"]), ("srun", "daemon killed", []),
     ("mpiexec", "guard killed", []), slow("srun", "guard killed", []), slow("mpiexec", "daemon killed", []),
-    slow("srun", "drift", ["--launcher", "srun --mpi=pmi2 --ntasks=2 --ntasks-per-node=1"]),
+    slow("srun", "drift", ["--launcher", f"srun {SRUN_MPI} --ntasks=2 --ntasks-per-node=1"]),
 ])
 def test_the_application_is_gone_from_all_hosts(sbatch, slurm, tmp_path, monkeypatch, launcher, event, flags):
     monkeypatch.chdir(tmp_path)

@@ -65,6 +65,7 @@ def test_a_master_restart_that_keeps_the_locks_does_not_end_the_job(launch, new_
 
 
 @pytest.mark.parametrize("host", ["h1", "h2"], ids=["the root's", "another"])
+@pytest.mark.mpich("after an abort, Open MPI's mpiexec waits for the lost host")
 def test_a_host_that_is_cut_off_ends_the_job(launch, new_lab, shared, host):
     lab = new_lab(2)
     metrics = shared.parent / "metrics"

@@ -9,6 +9,7 @@ import pytest
 
 from harness import BINARY, MPIEXEC, QUALIFICATION, VERDICT, Fault, eventually
 from harness.guard import SIGNAL_COUNTER, STUBBORN, UNTIL_DONE, await_output, last_message, processes_with
+from harness.mpi import SRUN_MPI
 from harness.paths import LAB_BIN
 
 IN_SLURM = pytest.mark.xdist_group("slurm")
@@ -84,7 +85,7 @@ def test_the_tasks_end_while_guard_is_stopped(guard_in_slurm, slurm):
 
 @IN_SLURM
 def test_a_daemon_under_srun_has_its_verdict_after_a_command_that_succeeds(guard_in_slurm, slurm):
-    job, folder, _ = guard_in_slurm("--launcher", "srun --mpi=pmi2 --ntasks=2 --ntasks-per-node=1", "--",
+    job, folder, _ = guard_in_slurm("--launcher", f"srun {SRUN_MPI} --ntasks=2 --ntasks-per-node=1", "--",
                                     "true")
     assert job.finish(0)["cluster_lock_verified"]
     assert slurm.listing(folder) == []

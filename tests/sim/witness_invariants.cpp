@@ -52,8 +52,15 @@ class WitnessPromises {
   }
   /// A job on a sound host may then fail too, since nothing tells which of the two mounts is at fault.
   [[nodiscard]] bool has_broken_witness() const {
+    return std::ranges::any_of(site_.witnesses, [&](const WitnessPlan& each) { return is_broken(each); });
+  }
+  /// It may be gone before a job can make sure that its locks are the local ones.
+  [[nodiscard]] bool has_fleeting_broken_witness() const {
     return std::ranges::any_of(
-        site_.witnesses, [&](const WitnessPlan& each) { return each.counts() && needs_any(each.local); });
+        site_.witnesses, [&](const WitnessPlan& each) { return is_broken(each) && !each.events.empty(); });
+  }
+  [[nodiscard]] bool is_broken(const WitnessPlan& witness) const {
+    return witness.counts() && needs_any(witness.local);
   }
   /// From then on its own lock calls fail or hang.
   [[nodiscard]] Seconds loses_mount_at() const {
@@ -96,8 +103,9 @@ class WitnessPromises {
     require(!proof.passed || proof.generation == 0 || began_at(generation) < loses_mount_at(),
             "a mount that fails is no witness that has died");
     if (has_dependable_witness() && waits_in_full(generation) && generation.ended_at < loses_mount_at()) {
-      require(proof.passed || proof.generation == 0 || broken_during(generation),
-              "a broken witness ends no job while a sound one restarts");
+      require(
+          proof.passed || proof.generation == 0 || broken_during(generation) || has_fleeting_broken_witness(),
+          "a broken witness that stays ends no job while a sound one restarts");
       require(!proof.passed || proof.cluster_lock_verified,
               "a witness that is away only briefly leaves nothing undecided");
       require(proof.passed || proof.errors.front().category == Category::kNotExcluded,
@@ -124,9 +132,8 @@ class WitnessPromises {
     for (std::size_t index = 0; index < site_.witnesses.size(); ++index) {
       const WitnessPlan& plan = site_.witnesses[index];
       const std::string blame = fmt::format("the witness on witness{} seems to have local locks", index + 1);
-      require(std::ranges::count(result.obstacles, blame) == 0 || !plan.counts() || needs_any(plan.local) ||
-                  !plan.events.empty(),
-              "a double grant stands if its witness is sound, and stays so");
+      require(std::ranges::count(result.obstacles, blame) == 0 || is_broken(plan) || has_own_mount(plan),
+              "only a witness with local locks is overruled");
     }
   }
 

@@ -120,7 +120,7 @@ def test_relative_paths_and_odd_names_work(launch, tmp_path):
 def test_the_demo_renews_and_ends_with_the_crash(start):
     job = start(ROOT / "scripts/demo")
     assert job.wait() == 0
-    assert "renewal 1 passed" in job.stderr and "5 of 5 workers acknowledged" in job.stderr
+    assert "proof 1 passed" in job.stderr and "5 of 5 workers acknowledged" in job.stderr
     plain = int(re.search(r"campaign +(\d+) runs, .* 1 crash", job.stdout)[1])
     guided = int(re.search(r"(\d+) runs, .* 1 crash.*\ncoverage: \d+ edges", job.stdout)[1])
     assert guided < plain / 10

@@ -47,8 +47,10 @@ def test_a_planned_stop_resumes(launch, tmp_path, how):
             with contextlib.suppress(psutil.NoSuchProcess):
                 if process.name() in ("graph", "symcc-keeper", "symcc-mpid"):
                     process.terminate()
-    elif how != "wall time":
-        job.signal(signal.SIGTERM, rank=3 if how == "worker" else None)
+    elif how == "worker":
+        job.signal(signal.SIGTERM, rank=3)
+    elif how == "launcher":
+        job.stop()
     verdict = job.finish(0)
     job.wait_gone()
     assert verdict["stop_reason"] == ("wall_timeout" if how == "wall time" else "signal")

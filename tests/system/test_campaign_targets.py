@@ -40,7 +40,7 @@ def test_a_target_gets_a_clean_start(run, tmp_path):
     assert work(job, "runs") == (2,)
     names = {line.split("=")[0] for line in (tmp_path / "environment").read_text().splitlines()}
     assert {"SYMCC_OUTPUT_DIR", "SYMCC_AFL_COVERAGE_MAP", "SYMCC_ENABLE_LINEARIZATION"} <= names
-    assert not [name for name in names if name.startswith(("PMI_", "MPI_LOCAL", "SYMCC_INPUT_FILE"))]
+    assert not [name for name in names if name.startswith(("PMI_", "OMPI_", "MPI_LOCAL", "SYMCC_INPUT_FILE"))]
     assert (tmp_path / "descriptors").read_text().split() == ["0", "1", "2", "3"]
     assert (tmp_path / "listing").read_text() == ""
     assert "not a record" not in job.stdout

@@ -4,6 +4,7 @@ import pytest
 
 from harness import CAMPAIGN
 from harness.campaign import GRAPH, PROLOGUE, GraphCampaign, findings, name_of, seed_folder, shelf, work
+from harness.mpi import RANK_VARIABLE
 
 NODES = 169
 DEFECTS = {
@@ -25,7 +26,8 @@ def behind_wrapper(graph, *options, script):
 
 def on_second_host(defect):
     """With two pretend hosts, the odd ranks are on node1. A worker's keeper is the target's parent."""
-    rank = "$(tr '\\0' '\\n' </proc/$(cut -d' ' -f4 /proc/$PPID/stat)/environ | sed -n 's/^PMI_RANK=//p')"
+    environment = "tr '\\0' '\\n' </proc/$(cut -d' ' -f4 /proc/$PPID/stat)/environ"
+    rank = f"$({environment} | sed -n 's/^{RANK_VARIABLE}=//p')"
     return f"if [ $(({rank} % 2)) = 1 ] && [ -e broken ]; then {defect}; fi"
 
 

@@ -12,6 +12,7 @@ import pytest
 
 from harness import BINARY, METRICS, MPIEXEC, QUALIFICATION, Fault, eventually
 from harness.guard import STUBBORN, await_output, last_message
+from harness.mpi import OPEN_MPI
 
 
 @pytest.mark.parametrize("command, status", [
@@ -39,7 +40,8 @@ def test_the_command_has_the_streams_and_environment_of_the_shell(start, shared,
 
 
 def test_settings_reach_the_daemon_through_a_launcher_that_drops_them(guard):
-    job = guard("true", "--launcher", f"{MPIEXEC} -n 2 -genvlist UCX_NET_DEVICES -prepend-rank",
+    flags = "--tag-output" if OPEN_MPI else "-genvlist UCX_NET_DEVICES -prepend-rank"
+    job = guard("true", "--launcher", f"{MPIEXEC} -n 2 {flags}",
                 "--rehearse", 2, "--locks", "ofd",
                 env={"SYMCC_SHARED_STATE_CLUSTER_REQUALIFY_INTERVAL": "7 m"})
     assert job.wait() == 0
@@ -49,7 +51,7 @@ def test_settings_reach_the_daemon_through_a_launcher_that_drops_them(guard):
 
 @pytest.mark.parametrize("flags, status, words", [
     ([], 65, "not_excluded"),
-    (["--launcher", f"{MPIEXEC} -ppn 1", "--require", "cross-host"], 65, "single_host"),
+    (["--launcher", f"{MPIEXEC} -n 1", "--require", "cross-host"], 65, "single_host"),
     (["--launcher", "false"], 65, "exited with status 1"),
     (["--launcher", "no-such-launcher"], 64, "no-such-launcher could not be started"),
     (["--metrics", "/dev/null/metrics"], 65, "Not a directory"),
@@ -188,6 +190,7 @@ def test_ctrl_c_reaches_the_command_once_and_not_the_daemon(start, shared):
     os.close(terminal)
 
 
+@pytest.mark.mpich("it plays the srun that Hydra calls")
 def test_every_node_of_a_large_slurm_job_is_asked_for(start, shared, tmp_path):
     (tmp_path / "srun").write_text(f'#!/bin/sh\necho "$@" >>{tmp_path}/calls\nexit 1\n')
     (tmp_path / "srun").chmod(0o755)

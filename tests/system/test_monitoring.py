@@ -128,7 +128,7 @@ def test_a_log_whose_start_is_gone_claims_no_number_of_hosts(metrics):
     metrics.write_text(json.dumps({"schema": "symcc-progress-v1", "time": 2e9, "start_id": "a", "work": None,
                                    "cluster_lock_verified": True, "last_proved_at": 2e9}))
     shown = status(metrics).stdout
-    assert "locks verified across hosts" in shown and "renewal is off" not in shown
+    assert "locks verified across hosts" in shown and "none is planned" not in shown
     assert "ahead of this host's" in shown and "ahead of this host's" in status("--json", metrics).stderr
     assert "symcc_mpid_hosts" not in status("--prometheus", metrics).stdout
 

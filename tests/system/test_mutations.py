@@ -191,7 +191,7 @@ MUTATIONS = [
     Mutation("any witness's word against a job is final", "src/proof/witness_proof.cpp",
              "report_.in_doubt && generation_ > 0", "false", SITES),
     Mutation("a witness is overruled without a second try", "src/proof/witness_client.cpp",
-             "refusal && !double_grants_.empty()", "false", SITES),
+             "refusal && overruled_.contains(host)", "refusal", SITES),
     Mutation("a remount without a witness goes unnoticed", "src/proof/witness_proof.cpp",
              "if (report_.mount_changed)", "if (false)", SITES),
     Mutation("guard does not wait for the proof", "src/guard/core.cpp",

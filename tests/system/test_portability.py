@@ -18,7 +18,7 @@ pytestmark = [pytest.mark.long, pytest.mark.xdist_group("portability"),
               pytest.mark.skipif(os.geteuid() != 0, reason="they change users and mounts")]
 
 AFRESH = {name: value for name, value in clean_environment().items() if name not in ("BUILD_DIR", "MPI", "MPIEXEC")}
-OPEN_MPI_LAB_TESTS = ["test_mounts.py", "test_drift.py", "test_campaign.py", "test_slurm.py", "test_batch_scripts.py"]
+OPEN_MPI_LAB_TESTS = ["test_allocations.py", "test_batch_scripts.py", "test_drift.py", "test_slurm.py"]
 
 
 @pytest.fixture

@@ -31,7 +31,7 @@ def test_jitter_cuts_the_peak_of_a_cohort_from_1024_to_26():
     assert (jittered["peak"], jittered["buckets"]) == (26, 2232)
     assert jittered["generation_peaks"] == [26, 26, 20, 22, 18, 18, 15, 13, 13, 14, 14, 15]
     text = schedule("--cohort", "1024")
-    assert "12288 renewals" in text and "60.000908..65.999095" in text
+    assert "12288 proofs" in text and "60.000908..65.999095" in text
     assert text in (ROOT / "docs/operating.md").read_text()
 
 
@@ -45,7 +45,8 @@ def test_a_schedule_that_cannot_be_shown_exits_64(start, arguments, words):
 
 
 def test_only_jobs_initialise_mpi(start, shared, tmp_path):
-    no_mpi = {"PMI_FD": 99, "PMI_RANK": 0, "PMI_SIZE": 2}  # A closed descriptor, on which MPI_Init fails.
+    # MPI_Init fails on a closed descriptor, or on a component that does not exist.
+    no_mpi = {"PMI_FD": 99, "PMI_RANK": 0, "PMI_SIZE": 2, "OMPI_MCA_pml": "none"}
     records = tmp_path / "records"
     start(BINARY, shared, "--generations", 0, "--metrics", records, metrics=records).finish(0)
     assert start(BINARY, shared, "--generations", 0, env=no_mpi).wait() != 0

@@ -8,6 +8,7 @@ import pytest
 
 from harness import BINARY, METRICS, MPIEXEC, QUALIFICATION, VERDICT, Fault, eventually
 from harness.faults import pretend_hosts, suffering
+from harness.mpi import OPEN_MPI, RANK_VARIABLE, STOP_SIGNAL
 from harness.proof import SLACK, failed_start
 
 SILENCE = 30
@@ -34,8 +35,9 @@ def assert_planned_stop(job, shared, reason):
 
 
 @pytest.mark.parametrize("number, rank", [
-    (signal.SIGTERM, None), (signal.SIGINT, None), (signal.SIGTERM, ROOT), (signal.SIGTERM, MASTER),
-    (signal.SIGTERM, WORKER), (signal.SIGHUP, ROOT),
+    (STOP_SIGNAL, None), pytest.param(signal.SIGINT, None, marks=pytest.mark.mpich("Open MPI aborts on it")),
+    (signal.SIGTERM, ROOT), (signal.SIGTERM, MASTER), (signal.SIGTERM, WORKER), (signal.SIGHUP, ROOT),
+    (signal.SIGUSR2, WORKER),
 ])
 def test_a_signal_stops_an_idle_job(launch, shared, number, rank):
     job = launch(shared, ranks=4, hosts=2)
@@ -53,7 +55,7 @@ def test_a_renewal_cut_short_is_neither_success_nor_failure(launch, shared, rank
     job.wait_generation(1)
     slow.arm()
     job.wait_until(lambda: slow.struck, "a generation to be under way")
-    job.signal(signal.SIGTERM, rank)
+    job.signal(STOP_SIGNAL, rank)
     assert_planned_stop(job, shared, "signal")
     metrics = job.verdict["masters"][0]["metrics"]
     assert metrics["failures"] == 0
@@ -95,7 +97,7 @@ def test_the_wall_timeout_stops_a_job_that_has_no_room_to_renew(launch, shared):
     assert_planned_stop(job, shared, "wall_timeout")
     assert job.records(METRICS)[-1]["attempts"] == 1  # The closing proof.
     assert job.records(QUALIFICATION)[1]["time"] > job.records(QUALIFICATION)[0]["time"] + 1
-    assert "renewal" in job.stderr
+    assert "no room for a second proof" in job.stderr
 
 
 def test_with_renewal_off_a_limit_on_generations_stops_at_once(launch, shared):
@@ -141,7 +143,8 @@ def test_a_frozen_rank_ends_the_job(launch, shared, rank):
     job.signal(signal.SIGSTOP, rank)
     assert job.wait(limit=SILENCE + GRACE + 5 + SLACK) == 70
     if rank == ROOT:
-        assert not job.records(VERDICT)
+        # Open MPI thaws a rank before it kills it.
+        assert [each["exit_code"] for each in job.records(VERDICT)] in ([[], [70]] if OPEN_MPI else [[]])
     else:
         assert job.failure(70, "peer_silent")["rank"] == rank
         assert not job.verdict["cluster_lock_verified"]
@@ -171,8 +174,8 @@ def test_a_closed_output_ends_the_job(launch, shared):
 def test_rank_0_stops_the_job_in_good_order_when_its_own_output_closes(launch_wrapped, shared, tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb", buffering=0) as output:
-        job = launch_wrapped('[ "$PMI_RANK" != 0 ] || exec >"$PIPE"; exec "$@"', shared, "--interval", "20ms",
-                             env={"PIPE": pipe})
+        job = launch_wrapped(f'[ "${RANK_VARIABLE}" != 0 ] || exec >"$PIPE"; exec "$@"', shared,
+                             "--interval", "20ms", env={"PIPE": pipe})
         job.wait_until(lambda: METRICS.encode() in (output.read() or b""), "renewal to start")
     assert job.wait(limit=10 + SLACK) == 70
     assert "io_error on node0: the records cannot be written" in job.stderr and "Broken pipe" in job.stderr
@@ -191,6 +194,7 @@ def test_a_closed_output_is_an_io_error_without_a_launcher(start, shared):
     assert not list(shared.iterdir())
 
 
+@pytest.mark.mpich("Open MPI's mpiexec keeps what nobody reads")
 @pytest.mark.parametrize("stall", [6, pytest.param(SILENCE + 15, marks=pytest.mark.long)])
 def test_an_output_that_nobody_reads_ends_the_job_and_the_cause_gets_out(launch, shared, stall):
     reader, writer = os.pipe()

@@ -35,6 +35,7 @@ def test_the_defaults_for_ucx_cause_no_warning_where_tcp_is_not_used(start):
     assert (job.wait(), job.stdout) == (0, "")
 
 
+@pytest.mark.mpich("only its launcher takes a status from a rank that cannot call MPI")
 def test_the_status_survives_a_finalize_that_hangs(start, tmp_path):
     hang = Fault("stall", calls="finalize", ranks=1)
     job = start(MPIEXEC, "-n", 3, *suffering([hang], tmp_path), CHECK, 0)

@@ -32,6 +32,8 @@ ReturnToService=2
 KillWait=5
 StateSaveLocation=$data/state
 SlurmdSpoolDir=/run/spool-%n
+# Test hosts share /tmp, where PMIx makes a folder of one name on each.
+TmpFS=/run/spool-%n
 SlurmctldPidFile=/run/slurmctld.pid
 SlurmdPidFile=/run/slurmd-%n.pid
 SlurmctldLogFile=$LAB/log/slurmctld

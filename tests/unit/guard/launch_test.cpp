@@ -131,6 +131,9 @@ TEST_CASE("the default launcher is that of the MPI library, and a build without 
   const Launch open_mpi = launch_at(site, kOnOpenMpi);
   CHECK(open_mpi.arguments.front() == "/ompi/mpiexec");
   CHECK(word_after(open_mpi.arguments, "--map-by") == "ppr:1:node");
+  CHECK(word_after(launch_at(site_on("login", kPlainJob), kOnOpenMpi).arguments, "--hostfile") ==
+        "login,n1,n2");
+  CHECK(word_after(open_mpi.arguments, "plm_slurm_args") == "--nodelist=n2 ");
   CHECK(value_of(open_mpi.environment, "SLURM_CPUS_PER_TASK").empty());
   CHECK(plan_daemon({}, {}, site).error().detail.find("--launcher") != std::string::npos);
 }
