@@ -83,6 +83,7 @@ find_mpi() {
 }
 
 # configure [OPTION...]: sets BUILD_DIR up, unless that is done.
+# shellcheck disable=SC2120  # The scripts that source this give options.
 configure() {
   if [[ ! -f $BUILD_DIR/build.ninja ]]; then
     meson setup "$BUILD_DIR" "$ROOT" -Dmpi="$(find_mpi)" "$@"

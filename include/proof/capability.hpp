@@ -66,6 +66,8 @@ struct Mount {
   [[nodiscard]] bool has_option(std::string_view option) const;
   /// NFS that is not known to be of version 4.
   [[nodiscard]] bool may_be_nfs3() const;
+  /// NFS that is not known to ask the server for every name.
+  [[nodiscard]] bool caches_nfs_names() const;
   /// How long the client may keep a file open after `close`. Only SMB does so for long.
   [[nodiscard]] Seconds close_deferral() const;
 

@@ -36,6 +36,7 @@ class Situation {
   /// Whether the error concerns a mount whose type starts so.
   [[nodiscard]] bool is_on(std::string_view type) const;
   [[nodiscard]] bool may_be_on_nfs3() const;
+  [[nodiscard]] bool caches_nfs_names() const;
 
   /// Fills in {folder}, {word} (the folder as a word for the shell), {scratch} (the folder of --scratch) and
   /// {hosts} (those that the error names).

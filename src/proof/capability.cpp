@@ -26,6 +26,8 @@ bool Mount::has_option(std::string_view option) const {
   return option_value(name) == option.substr(std::min(name.size() + 1, option.size()));
 }
 
+bool Mount::caches_nfs_names() const { return type.starts_with("nfs") && !has_option("lookupcache=none"); }
+
 bool Mount::may_be_nfs3() const {
   return type == "nfs" && !option_value("vers").value_or("").starts_with('4');
 }

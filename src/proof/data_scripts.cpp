@@ -95,7 +95,7 @@ std::string_view late_invalidation(const Mount& mount) {
 
 /// Whether the rally meets this depends on the hosts' load.
 std::string_view missed_rewrites(const Mount& mount) {
-  return mount.may_be_nfs3() ? "NFS 3, whose cache can miss a rewrite that is quicker than the trial's" : "";
+  return mount.may_be_nfs3() ? "NFS 3, whose cache can miss a rewrite that is quicker than the test's" : "";
 }
 
 }  // namespace

@@ -56,6 +56,11 @@ std::vector<Op> replace(const std::string& file, const std::string& content) {
           {Call::kRenameTo, Expect::kSuccess, file}};
 }
 
+/// The trial meets this only if the server is late to let go of the old file.
+std::string_view cached_names(const Mount& mount) {
+  return mount.caches_nfs_names() ? "NFS, whose cache of names can lead a reader to the old file" : "";
+}
+
 }  // namespace
 
 Script exclusive_create_script() {
@@ -109,6 +114,7 @@ Script atomic_rename_script() {
                   {2, kNeighbour, "rewritten", {{kReadByPath, kData, "new"}}, stale},
                   {2, kNeighbour, "grown", {{kReadByPath, kData, "longer"}}, stale},
               },
+          .rare_fault_of = cached_names,
           .race =
               {
                   {0, kOwner, "draft", replace("grown", "new")},

@@ -69,7 +69,7 @@ class Trial final : public Experiment {
     if (part_ == Part::kSecondInspection)
       timeout.detail += "; a file had looked wrong, and was to be read again";
     if (part_ == Part::kAfterPause && close_deferral() > Seconds{0})
-      timeout.detail += fmt::format("; SMB defers a close for {:g} s here, and the trial must outwait that",
+      timeout.detail += fmt::format("; SMB defers a close for {:g} s here, and the test must outwait that",
                                     close_deferral().count());
     add(std::move(timeout));
   }
@@ -322,7 +322,7 @@ class Trial final : public Experiment {
     } else {
       if (result.anomaly != Anomaly::kRefused && !shows_lack(result.error_number))
         error.category = Category::kIoError;
-      error.detail = fmt::format("in a trial of {} with {}", describe(member), describe(other));
+      error.detail = fmt::format("in a test of {} with {}", describe(member), describe(other));
     }
     if (!result.failed_call.empty()) error.detail += ": " + result.failed_call;
     error.error_number = result.error_number;

@@ -68,7 +68,9 @@ constexpr auto kForCloseToOpen = std::to_array<Remedy>({
 });
 
 constexpr auto kForAtomicRename = std::to_array<Remedy>({
-    {"nfs", kNfsNoCto, "nocto"},
+    {"nfs",
+     "NFS caches the names in {folder}, so a reader can get the old file after a rename. Mount every client "
+     "with lookupcache=none, and without nocto."},
     {"fuse.glusterfs", kGlusterCaches},
     {"9p", k9pCache},
     {"fuse.sshfs", kSshfsCaches},

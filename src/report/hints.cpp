@@ -46,6 +46,8 @@ std::string timeout_cure(const Situation& situation) {
   }
   if (error.guarantee == Guarantee::kFreshData && situation.is_on("fuse.mfs"))
     return guarantee_cure(Guarantee::kFreshData, situation);
+  if (error.guarantee == Guarantee::kAtomicRename && situation.caches_nfs_names())
+    return guarantee_cure(Guarantee::kAtomicRename, situation);
   if (error.guarantee) return slow_guarantee_cure(*error.guarantee, situation);
   // A renewal does not repeat the probe, and uses the same words for any failure that a master reports.
   if (error.stage != Stage::kRenewal && error.detail.find("local probe failed") != std::string::npos) {

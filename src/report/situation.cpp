@@ -59,6 +59,8 @@ bool Situation::is_on(std::string_view type) const {
   return std::ranges::any_of(mounts_, [&](const Mount* mount) { return mount->kind().starts_with(type); });
 }
 
+bool Situation::caches_nfs_names() const { return std::ranges::any_of(mounts_, &Mount::caches_nfs_names); }
+
 bool Situation::may_be_on_nfs3() const { return std::ranges::any_of(mounts_, &Mount::may_be_nfs3); }
 
 std::string Situation::say(std::string_view cure) const { return say(cure, hosts_); }

@@ -20,7 +20,8 @@ TARGET = ["--", "./target", "@@"]
 
 
 def launch(name, *arguments, ranks=4, hosts=2, faults=()):
-    launcher = [MPIEXEC, "-n", ranks, *suffering([*pretend_hosts(hosts, ranks), *faults], tempfile.gettempdir())]
+    faults = [*pretend_hosts(hosts, ranks), *faults]
+    launcher = [MPIEXEC, "-n", ranks, *suffering(faults, tempfile.gettempdir())]
     metrics = f"{name}.jsonl"
     return Job([*launcher, BINARY, "--metrics", metrics, *arguments], env=LOOPBACK, metrics=metrics)
 
@@ -75,8 +76,8 @@ def freeze_guided(folder):
     os.chdir(tempfile.mkdtemp(dir="."))
     Path("stand-in").symlink_to(STAND_IN)
     seed_folder(Path(), "hello, world")
-    flags = ["run", "-i", "seeds", "-o", "out", "--max-idle", "0", "--solve-cap", "0", "--replay-timeout", "20",
-             "--coverage-target", "./stand-in", "--afl-sync", "sync"]
+    flags = ["run", "-i", "seeds", "-o", "out", "--max-idle", "0", "--solve-cap", "0",
+             "--replay-timeout", "20", "--coverage-target", "./stand-in", "--afl-sync", "sync"]
     target = ["--", "./stand-in", "@@"]
     Path("sync").mkdir()
     launch("guided", *flags, "--max-runs", 12, *target, ranks=2, hosts=1).finish(0)

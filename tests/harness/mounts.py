@@ -62,7 +62,7 @@ MOUNTS = {mount.name: mount for mount in [
     *_mounts("smb", "smb", GUESTS, {"smb": _ALL, "smb-loose": _ALL, "smb-none": _ALL, "smb-nobrl": ""}),
     *_mounts("nfs", "nfs", GUESTS, {
         "nfs3": _ALL, "nfs3-nocto": _ALL, "nfs3-nolock": "", "nfs3-localflock": "posix ofd",
-        "nfs3-localposix": "flock",
+        "nfs3-localposix": "flock", "nfs4-lookup": _ALL,
         # Version 4 ignores the options that make locks local.
         "nfs4": _ALL, "nfs4-nolock": _ALL, "nfs4-localflock": _ALL, "nfs4-localposix": _ALL,
     }),

@@ -1,4 +1,4 @@
-"""old_kernel.py COMMAND...: runs it so that every system call which came after Linux 4.18 fails with ENOSYS."""
+"""old_kernel.py COMMAND...: runs it so that every system call newer than Linux 4.18 fails with ENOSYS."""
 
 import ctypes
 import errno

@@ -118,10 +118,11 @@ def test_local_locks_on_the_login_host_keep_the_command_from_starting(run, folde
 
 
 @pytest.mark.skipif(not OPEN_MPI, reason="guard itself starts Hydra's proxies")
-def test_a_launcher_that_misses_a_node_keeps_the_command_from_starting(run, folder):
+def test_a_launcher_that_misses_a_node_keeps_the_command_from_starting(run, folder, tmp_path):
     astray = {"OMPI_MCA_plm_slurm_args": "--nodelist=h1"}
-    job = run("bash", "-ec", SUBMIT, "-", *SBATCH, "-N2", "--wrap", line(guard(folder, "touch", "ran")), env=astray)
-    assert job.wait() == 65 and job.verdict["hosts"] == 1
+    script = line(guard(folder, "touch", "ran"))
+    job = run("bash", "-ec", SUBMIT, "-", *SBATCH, "-N2", "--wrap", script, env=astray)
+    assert job.wait() == 65 and job.verdict["hosts"] == 1 and not (tmp_path / "ran").exists()
 
 
 def test_a_login_host_without_the_folder_is_left_out(run, folder):

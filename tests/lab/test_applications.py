@@ -53,7 +53,8 @@ SOUND = pairs({
     "moose": "filelock lock-file git",
     "ceph-direct": "sqlite hdf5 filelock mpi-io",
     "nfs3 nfs3-localflock": "sqlite",
-    "nfs4 ganesha": "sqlite hdf5 filelock lock-file git",
+    "nfs4 ganesha": "sqlite hdf5 filelock lock-file",
+    "nfs4-lookup": "git",
     "gfs2": "sqlite hdf5 filelock mpi-io",
 })
 

@@ -103,6 +103,23 @@ def test_nfs_of_unknown_version_is_taken_for_nfs_3(launch, lab, mount):
     assert "/proc/self/mountinfo" in failed_start(job, "timeout")["hint"]
 
 
+@on_mounts("nfs4")
+def test_atomic_rename_holds_on_nfs_only_without_its_cache_of_names(check, lab, mount):
+    def read_after_a_rename(folder):
+        lab.on("g2", "sh", "-c", f"echo old >{folder}/file; ln {folder}/file {folder}/kept; sleep 1")
+        lab.on("g1", "cat", f"{folder}/file")
+        lab.on("g2", "sh", "-c", f"echo new >{folder}/draft; mv {folder}/draft {folder}/file")
+        return lab.on("g1", "cat", f"{folder}/file").strip()
+
+    # The client asks again after 30 s, which a busy machine may take.
+    assert any(read_after_a_rename(lab.mkdir(mount.path)) == "old" for _ in range(3))
+    cause = check(lab.mkdir(mount.path), "--require", "atomic-rename").finish(65)["errors"][0]
+    assert "lookupcache=none" in cause["hint"]
+    cured = MOUNTS["nfs4-lookup"].path
+    assert read_after_a_rename(lab.mkdir(cured)) == "new"
+    check(lab.mkdir(cured), "--require", "atomic-rename").finish(0)
+
+
 @on_mounts("nfs3")
 def test_close_to_open_never_holds_on_nfs_3_and_does_on_nfs_4(check, lab, mount):
     cause = check(lab.mkdir(mount.path), "--require", "close-to-open").finish(65)["errors"][0]

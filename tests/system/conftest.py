@@ -61,11 +61,12 @@ def guard(start, shared, tmp_path):
 
 @pytest.fixture
 def prove(start, shared):
-    """prove(prefix, before=(), home=shared) runs each kind of job from an installation, behind the words `before`."""
+    """prove(prefix, before, home) runs each kind of job from an installation, behind the words `before`."""
     def prove_with(prefix, before=(), home=shared):
         program = prefix / "bin/symcc-mpid"
         mpiexec = [*before, launcher_of(program, before), "-n", 3]
-        job = start(*mpiexec, program, ".", "--rehearse", 2, "--interval", "10ms", "--generations", 2, cwd=home)
+        job = start(*mpiexec, program, ".", "--rehearse", 2, "--interval", "10ms", "--generations", 2,
+                    cwd=home)
         assert job.finish(0)["masters"][0]["metrics"]["successes"] == 2
         assert start(*mpiexec, program, "audit", ".", "--rehearse", 2, cwd=home).wait() == 0
         job = start(*mpiexec, program, "run", "-i", seed_folder(home, "A"), "-o", "out", "--max-idle", 0,

@@ -228,7 +228,8 @@ def test_a_job_takes_every_old_setting(release, launch, start, shared, tmp_path,
     seed_folder(tmp_path, "A")
     (tmp_path / "scratch").mkdir()
     # These would change what the campaign keeps. The guided campaign of a release has them.
-    words, env = samples(release, command, spelling, without=("--coverage-target", "--solve-cap", "--replay-timeout"))
+    guidance = ("--coverage-target", "--solve-cap", "--replay-timeout")
+    words, env = samples(release, command, spelling, without=guidance)
     words = [command, *words, *TAILS.get(command, [])]
     options = {"env": {**env, "MPIEXEC": MPIEXEC}, "cwd": tmp_path, "metrics": tmp_path / "metrics.jsonl"}
     job = start(BINARY, *words, **options) if command == "guard" else launch(*words, ranks=3, **options)

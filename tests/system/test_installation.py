@@ -44,6 +44,17 @@ def test_help_and_the_pages_name_the_same_settings():
     assert names(output(BINARY, "--help")) == names(manual.stdout) == names(page)
 
 
+def test_every_link_within_the_manual_leads_to_a_page_and_a_heading():
+    def anchors(page):
+        headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+        return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), (page.name, path, anchor)
+
+
 def test_the_records_page_names_every_field():
     page = (ROOT / "docs/records.md").read_text()
     for path in (ROOT / "config").glob("*.schema.json"):
@@ -85,14 +96,15 @@ def test_the_build_installs_anywhere(prove, installed):
 
 def test_a_job_needs_no_system_call_that_linux_4_18_lacks(prove, installed):
     before = [sys.executable, ROOT / "tests/harness/old_kernel.py"]
-    refused = subprocess.run([*before, sys.executable, "-c", "import os; os.pidfd_open(1)"], capture_output=True)
-    assert b"Function not implemented" in refused.stderr
+    new_call = [sys.executable, "-c", "import os; os.pidfd_open(1)"]
+    assert b"Function not implemented" in subprocess.run([*before, *new_call], capture_output=True).stderr
     prove(installed, before=before)
 
 
 def test_the_module_file_brings_the_program_and_its_manual(installed):
-    script = 'eval "$(modulecmd bash use "$0/share/modulefiles")"; eval "$(modulecmd bash load symcc-mpid)"\n' \
-             'command -v symcc-mpid; man -w symcc-mpid; man -w man'
+    script = """eval "$(modulecmd bash use "$0/share/modulefiles")"
+                eval "$(modulecmd bash load symcc-mpid)"
+                command -v symcc-mpid; man -w symcc-mpid; man -w man"""
     program, manual, other = output("bash", "-ec", script, installed).splitlines()
     assert (program, manual) == (f"{installed}/bin/symcc-mpid", f"{installed}/share/man/man1/symcc-mpid.1")
     assert other.startswith("/usr/share/man/")
@@ -101,8 +113,8 @@ def test_the_module_file_brings_the_program_and_its_manual(installed):
 @pytest.mark.parametrize("typed, offered", [
     ("w", {"watch", "witness"}), ("guard DIR --on", {"--on-failure"}), ("status --on", set()),
     ("--jit", {"--jitter"}), ("check --for hdf5,sql", {"hdf5,sqlite", "hdf5,sqlite-wal"}),
-    ("check --locks = p", {"posix"}), ("check --metrics --", set()), ("run --no-probe --ext", {"--extension"}),
-    ("guard DIR -- srun --n", set()),
+    ("check --locks = p", {"posix"}), ("check --metrics --", set()),
+    ("run --no-probe --ext", {"--extension"}), ("guard DIR -- srun --n", set()),
 ])
 def test_the_shell_completes_what_a_command_takes(installed, typed, offered):
     script = 'source "$0"; COMP_WORDS=(symcc-mpid "$@"); COMP_CWORD=$#; _symcc_mpid; echo "${COMPREPLY[@]}"'

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import MPIEXEC, ROOT
-from harness.job import LIMIT, clean_environment, output
+from harness import MPIEXEC, ROOT, eventually
+from harness.job import LIMIT, output
 from harness.manual import commands_under
 from harness.mpi import launcher_of
 from harness.witness import AS_NOBODY
@@ -17,7 +17,7 @@ from harness.witness import AS_NOBODY
 pytestmark = [pytest.mark.long, pytest.mark.xdist_group("portability"),
               pytest.mark.skipif(os.geteuid() != 0, reason="they change users and mounts")]
 
-AFRESH = {name: value for name, value in clean_environment().items() if name not in ("BUILD_DIR", "MPI", "MPIEXEC")}
+AFRESH = ["env", "-u", "BUILD_DIR", "-u", "MPI", "-u", "MPIEXEC"]
 OPEN_MPI_LAB_TESTS = ["test_allocations.py", "test_batch_scripts.py", "test_drift.py", "test_slurm.py"]
 
 
@@ -48,7 +48,7 @@ def test_a_tarball_installs(prove, clone, tmp_path):
 
 
 def test_the_debian_package_installs(prove, start, clone, tmp_path):
-    package = output(clone / "scripts/build-deb", tmp_path, env=AFRESH).strip()
+    package = output(*AFRESH, clone / "scripts/build-deb", tmp_path).strip()
     shutil.rmtree(clone)
     assert "libmpich" in output("dpkg-deb", "--field", package, "Depends")
     # apt changes only overlays, in a mount namespace that lasts as long as this process.
@@ -86,24 +86,28 @@ def test_a_user_without_root_gets_a_job_that_also_runs_on_glibc_2_28(prove, star
         assert loaded == {str(libraries.resolve() / "libc-2.28.so")}
         job.stop()
         job.finish(0)
-        prove(prefix, before=[*as_user, "/usr/bin/python3", shutil.copy(ROOT / "tests/harness/old_kernel.py", home)],
-              home=home)
+        old_kernel = shutil.copy(ROOT / "tests/harness/old_kernel.py", home)
+        prove(prefix, before=[*as_user, "/usr/bin/python3", old_kernel], home=home)
 
 
-def test_open_mpi_takes_over_from_an_mpich_that_does_not_work_and_passes_the_tests(start, clone, tmp_path, shared):
+def test_open_mpi_replaces_an_mpich_that_does_not_work_and_passes_the_tests(start, clone, tmp_path, shared):
     # As in Ubuntu 24.04, the ranks of this MPICH do not hear their own launcher.
     (broken := tmp_path / "mpich/bin").mkdir(parents=True)
-    (broken / "mpiexec.hydra").write_text(f'#!/bin/bash\nexec {MPIEXEC} "${{@:1:2}}" env -u PMI_FD "${{@:3}}"\n')
-    (broken / "mpiexec.hydra").chmod(0o755)
+    launcher = broken / "mpiexec.hydra"
+    launcher.write_text(f'#!/bin/bash\nexec {MPIEXEC} "${{@:1:2}}" env -u PMI_FD "${{@:3}}"\n')
+    launcher.chmod(0o755)
     (broken / "mpich.pc").write_text(f"exec_prefix={broken.parent}\nName: mpich\nDescription:\nVersion: 4\n"
                                      f"Cflags: {output('pkg-config', '--cflags', 'mpich')}"
                                      f"Libs: {output('pkg-config', '--libs', 'mpich')}")
-    demo = start("env", "-u", "BUILD_DIR", "-u", "MPIEXEC", clone / "scripts/demo", env={"PKG_CONFIG_PATH": broken})
-    assert demo.wait(15 * LIMIT) == 0 and "goes on with Open MPI" in demo.stderr and "WARNING" not in demo.stdout
+    demo = start(*AFRESH, clone / "scripts/demo", env={"PKG_CONFIG_PATH": broken})
+    assert demo.wait(15 * LIMIT) == 0
+    assert "goes on with Open MPI" in demo.stderr and "WARNING" not in demo.stdout
 
     job = start(MPIEXEC, "-n", 2, clone / "build/symcc-mpid", shared)
     assert "mpiexec.openmpi" in job.failure(64, "usage")["detail"]
 
-    output("meson", "configure", "build", "-Doptimization=1", cwd=clone)
     lab_tests = [clone / "tests/lab" / name for name in OPEN_MPI_LAB_TESTS]
-    print(output(clone / "scripts/test", "--", *lab_tests, env=AFRESH)[-300:])
+    tests = start(*AFRESH, clone / "scripts/test", "--", *lab_tests)
+    eventually(lambda: not tests.running, "the tests", 30 * LIMIT)
+    print(tests.stdout[-3000:])
+    assert tests.process.returncode == 0

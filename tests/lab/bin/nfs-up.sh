@@ -58,6 +58,7 @@ mount_once /mnt/nfs3-nolock $v3,nolock
 mount_once /mnt/nfs3-localflock $v3,local_lock=flock
 mount_once /mnt/nfs3-localposix $v3,local_lock=posix
 mount_once /mnt/nfs4 $v4
+mount_once /mnt/nfs4-lookup $v4,lookupcache=none
 mount_once /mnt/nfs4-nolock $v4,nolock
 mount_once /mnt/nfs4-localflock $v4,local_lock=flock
 mount_once /mnt/nfs4-localposix $v4,local_lock=posix

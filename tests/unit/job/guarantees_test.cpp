@@ -95,6 +95,7 @@ TEST_CASE("a guarantee never holds with a host whose mount breaks it rarely, but
   const auto [guarantee, mount] = GENERATE(table<Guarantee, Mount>({
       {Guarantee::kCloseToOpen, Mount{.type = "nfs", .options = "rw,vers=3"}},
       {Guarantee::kFreshData, Mount{.type = "fuse", .source = "mfs#master:9421"}},
+      {Guarantee::kAtomicRename, Mount{.type = "nfs4", .options = "rw,vers=4.2,lookupcache=pos"}},
   }));
   const std::uint32_t host = GENERATE(0U, 1U, 2U);
   const bool is_broken = GENERATE(false, true);
@@ -140,7 +141,7 @@ TEST_CASE("close-to-open outwaits the deferred closes of any host on SMB, or is 
   const Assessment too_long = assessment_with({.type = "cifs", .options = "rw,closetimeo=30"});
   CHECK(too_long.outcome == Outcome::kUndecided);
   CHECK(too_long.errors.at(0).detail.ends_with(
-      "SMB defers a close for 30 s here, and the trial must outwait that"));
+      "SMB defers a close for 30 s here, and the test must outwait that"));
 }
 
 TEST_CASE("a trial that a short stall has slowed down is repeated, and a slow renewal does not end the job") {
