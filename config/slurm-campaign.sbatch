@@ -17,7 +17,7 @@
 
 # Only the mpiexec of the program's own MPI library will do.
 mpiexec=${MPIEXEC:-$(symcc-mpid --version | sed -n 's/^Launcher: //p')}
-launcher=("$mpiexec" -n "$SLURM_NTASKS")
+launcher=("${mpiexec:-mpiexec}" -n "$SLURM_NTASKS")
 pmi=pmi2
 if [[ $(symcc-mpid --version) == *"Open MPI"* ]]; then
   pmi=pmix

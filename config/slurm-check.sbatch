@@ -14,7 +14,7 @@
 mpiexec=${MPIEXEC:-$(symcc-mpid --version | sed -n 's/^Launcher: //p')}
 pmi=pmi2 layout=(-ppn 1)
 if [[ $(symcc-mpid --version) == *"Open MPI"* ]]; then pmi=pmix layout=(--map-by ppr:1:node); fi
-launcher=("$mpiexec" "${layout[@]}" -n "$SLURM_JOB_NUM_NODES")
+launcher=("${mpiexec:-mpiexec}" "${layout[@]}" -n "$SLURM_JOB_NUM_NODES")
 # mpiexec sees only the first group of a heterogeneous job.
 if [[ $SLURM_JOB_ID == "${SLURM_JOB_ID_HET_GROUP_0:-}" ]]; then
   launcher=(srun --mpi="$pmi" --het-group="0-$((SLURM_HET_SIZE - 1))")

@@ -43,7 +43,7 @@ fuzzers=$!
 
 # Only the mpiexec of the program's own MPI library will do.
 mpiexec=${MPIEXEC:-$(symcc-mpid --version | sed -n 's/^Launcher: //p')}
-launcher=("$mpiexec" -n "$SLURM_NTASKS")
+launcher=("${mpiexec:-mpiexec}" -n "$SLURM_NTASKS")
 # Open MPI's would take Slurm's signal for an abort.
 if [[ -z ${MPIEXEC:-} && $(symcc-mpid --version) == *"Open MPI"* ]]; then launcher=(srun --mpi=pmix); fi
 "${launcher[@]}" symcc-mpid run --require cross-host --metrics "hybrid-$SLURM_JOB_ID.jsonl" \

@@ -92,13 +92,14 @@ configure() {
   fi
 }
 
-# Whether two ranks under the launcher $1 find each other. It leaves what they said in `complaint`.
+# Whether two ranks run under the launcher $1. It leaves what they said in `complaint`.
 joins_ranks() {
   local folder status=0
   folder=$(mktemp -d)
-  complaint=$("$1" -n 2 "$BUILD_DIR/symcc-mpid" check "$folder" --rehearse 2 2>&1 >/dev/null </dev/null) || status=$?
+  complaint=$(timeout 120 "$1" -n 2 "$BUILD_DIR/symcc-mpid" "$folder" --generations 0 --local-probe-timeout 60 \
+    2>&1 >/dev/null </dev/null) || status=$?
   rm -rf "$folder"
-  [[ $status == 0 || $complaint != *"do not match"* ]]
+  return "$status"
 }
 
 own_launcher() { "$BUILD_DIR/symcc-mpid" --version | sed -n 's/^Launcher: //p'; }
@@ -106,20 +107,18 @@ own_launcher() { "$BUILD_DIR/symcc-mpid" --version | sed -n 's/^Launcher: //p'; 
 # build TARGET...: builds the program and those Ninja targets, with an MPI library and a launcher that work together.
 build() {
   local chosen=${MPIEXEC:-} complaint
-  configure
-  ninja -C "$BUILD_DIR" symcc-mpid "$@"
+  configure && ninja -C "$BUILD_DIR" symcc-mpid "$@" || return
   export MPIEXEC=${chosen:-$(own_launcher)}
   [[ -n $MPIEXEC ]] || { echo "No mpiexec belongs to this MPI library: set MPIEXEC." >&2; return 1; }
   # Otherwise Open MPI refuses root, and more ranks than there are cores.
   export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 \
     PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
   if joins_ranks "$MPIEXEC"; then return; fi
-  if [[ -n $chosen${MPI:-} ]]; then
-    echo "$complaint" >&2
+  if [[ -n $chosen${MPI:-} || $complaint != *"do not match"* ]]; then
+    printf 'Two ranks do not run under %s:\n%s\n' "$MPIEXEC" "$complaint" >&2
     return 1
   fi
   echo "$MPIEXEC does not join the ranks of its own library, so this build goes on with Open MPI." >&2
-  install_packages ompi
-  MPIEXEC='' MPI=ompi build "$@"
+  install_packages ompi && MPIEXEC='' MPI=ompi build "$@" || return
   MPIEXEC=$(own_launcher)
 }

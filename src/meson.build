@@ -27,7 +27,7 @@ layers = [
   ]],
   ['os', ['base'], [threads], [
     'blocking_worker', 'call_trace', 'clock', 'command_keeper', 'entropy', 'environment', 'environment_reader', 'file',
-    'helper_process', 'keeper', 'process_table', 'record_file', 'signals', 'spawn', 'supervisor',
+    'helper_process', 'host', 'keeper', 'parcel', 'process_table', 'record_file', 'signals', 'spawn', 'supervisor',
   ]],
   ['lockfs', ['os', 'proof'], [], [
     'fork_server', 'lock_process', 'mount_table', 'placement', 'probe', 'scratch_disk', 'shared_mapping', 'sweep',

@@ -1,7 +1,6 @@
 // The `watch` job that guard launches, and what its output and its exit say about the proof.
 #pragma once
 
-#include "base/result.hpp"
 #include "guard/launch.hpp"
 #include "proof/records.hpp"
 #include "report/record_reader.hpp"

@@ -33,12 +33,12 @@ struct Peer {
   bool is_worker = false;
 };
 
+/// Whether a job with these settings could prove all that it requires against a witness.
+bool witness_would_do(const Settings& settings);
+
 /// Calls `take` with the role of each rank, the root's first. Only one role at a time is in memory.
 void for_each_role(const Topology& topology, const Settings& settings, const std::string& start_id,
                    const std::function<void(Rank, const Role&)>& take);
-/// All roles at once, by rank.
-std::vector<Role> assign_roles(const Topology& topology, const Settings& settings,
-                               const std::string& start_id);
 
 /// The time limit of a generation. Under `run` it must leave the lease time for another heartbeat.
 Seconds generation_timeout(const Settings& settings);

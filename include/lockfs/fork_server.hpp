@@ -34,15 +34,4 @@ struct Child {
 /// Any thread may call it. `subject` is for messages.
 Io<Child> spawn(ChildMain main, Reaper reaper, std::string_view subject);
 
-/// One message on such a socket, which carries an open file.
-struct Parcel {
-  std::string bytes;
-  Descriptor file;
-};
-
-/// `bytes` is not empty, and no longer than a file's name.
-Io<Done> send(const Descriptor& socket, std::string_view bytes, const Descriptor& file);
-/// Nothing once the other end is closed.
-std::optional<Parcel> receive(int socket);
-
 }  // namespace mpid::fork_server

@@ -84,9 +84,6 @@ Io<Done> write_new_file(const Descriptor& folder, const std::string& name, std::
 /// Reads until the end of the file, or `limit` bytes.
 Io<std::string> read_at(const Descriptor& file, off_t offset, std::size_t limit);
 Io<std::string> read_file(const std::string& path);
-/// Tells which boot of which kernel this is.
-Io<std::string> read_boot_id();
-std::string read_host_name();
 
 /// This process's, from `first` on. A few may have been closed since. glibc 2.28 has no closefrom.
 std::vector<int> open_descriptors(int first);

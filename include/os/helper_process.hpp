@@ -32,11 +32,6 @@ std::string receive_frame(int socket);
 /// Whether `receive_frame` has something to return.
 bool frame_waiting(int socket);
 
-/// Gives the peer the same open file, with the same position. The peer must expect it at that point.
-void send_descriptor(int socket, int descriptor);
-/// One that is not open if the peer is gone.
-Descriptor receive_descriptor(int socket);
-
 /// The null-terminated array that exec takes. It points into `words`.
 std::vector<char*> word_pointers(const std::vector<std::string>& words);
 

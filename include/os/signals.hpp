@@ -18,7 +18,7 @@ void restore_inherited_hangup();
 /// Sets them in a child that is about to exec. It makes only system calls.
 void pass_on(const InheritedSignals& signals);
 
-/// TERM, INT, USR1, USR2, and HUP unless that is ignored.
+/// TERM, INT and USR1; and HUP and USR2, unless they are ignored.
 sigset_t held_signals();
 /// Blocks those, and ignores PIPE. Call it before any thread exists.
 void hold_signals();

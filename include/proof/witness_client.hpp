@@ -56,6 +56,7 @@ class WitnessClient {
   std::optional<Testimony> find_refusal(const LookForWitnesses& request, const Surroundings& around,
                                         WitnessReport& report);
   void collect_answers(const LookForWitnesses& request, bool refused, WitnessReport& report);
+  void note_double_grant(const Testimony& testimony, bool between_refusals);
   void weigh(const std::optional<Testimony>& refusal, WitnessReport& report) const;
   /// These fail with the obstacle, in words.
   Result<Testimony, std::string> read_card(const WitnessPaths& witness, const LookForWitnesses& request);

@@ -19,7 +19,8 @@ struct HintContext {
   SuspectHosts suspect_hosts{};
   std::string scratch{};  ///< The folder of --scratch, if any.
   std::string afl_sync{};
-  std::string witness_host{};  ///< Of a double grant.
+  bool witness_would_do = false;  ///< If the job had only one host.
+  std::string witness_host{};     ///< Of a double grant.
 };
 
 /// A hint is never empty.

@@ -62,6 +62,7 @@ struct ReportContext {
   std::string version{};
   std::string scratch{};  ///< The folder of --scratch, if any.
   std::string afl_sync{};
+  bool witness_would_do = false;
 };
 
 /// Per second, between the last two progress records.

@@ -60,6 +60,7 @@ class Reporter {
   LogThrottle undecided_;
   std::optional<WitnessResult> witness_;  // The latest.
   bool warned_of_stale_data_ = false;
+  bool stopped_by_guard_ = false;
   std::vector<Assessment> start_up_;
   std::vector<FolderAudit> audits_;
 };

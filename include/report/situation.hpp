@@ -32,6 +32,7 @@ class Situation {
   /// Safe to show.
   [[nodiscard]] std::string folder() const;
   [[nodiscard]] bool has_scratch() const { return !context_.scratch.empty(); }
+  [[nodiscard]] bool witness_would_do() const { return context_.witness_would_do; }
   [[nodiscard]] bool has_errno(int number) const;
   /// Whether the error concerns a mount whose type starts so.
   [[nodiscard]] bool is_on(std::string_view type) const;

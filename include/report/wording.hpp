@@ -40,7 +40,7 @@ std::string findings_text(const WorkCounts& work);
 /// "12 test cases imported, 3 exported"
 std::string sync_text(std::uint64_t imported, std::uint64_t exported);
 
-/// "lock_lost (flock) on node2 in generation 7: ...". Empty parts, and generation 0, are left out.
+/// "lock_lost (flock) on node2 in proof 7: ...". Empty parts, and the number 0, are left out.
 std::string cause_text(std::string_view category, std::string_view lock_kind, std::string_view host,
                        Generation generation, std::string_view detail);
 

@@ -9,6 +9,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/record_source.hpp"
+#include "os/clock.hpp"
 #include "report/status_view.hpp"
 #include "report/wording.hpp"
 #include "store/campaign_reader.hpp"
@@ -17,8 +18,6 @@ namespace mpid {
 namespace {
 
 constexpr std::chrono::milliseconds kFollowPause{250};
-
-Seconds since_1970() { return std::chrono::system_clock::now().time_since_epoch(); }
 
 int refuse_status(const std::string& reason) {
   print_error(reason);

@@ -2,12 +2,13 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <csignal>
 #include <numeric>
 #include <tuple>
 #include <utility>
+
+#include "base/text.hpp"
 
 namespace mpid {
 namespace {
@@ -18,10 +19,7 @@ template <typename Number>
 std::optional<Number> parse_exactly(std::string_view text) {
   text = trimmed(text);
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  Number number{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return number;
+  return exact_number<Number>(text);
 }
 
 /// Cuts "1.5 ms" into its number and its unit.

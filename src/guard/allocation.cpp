@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cstdint>
 #include <set>
 #include <utility>
+
+#include "base/text.hpp"
 
 namespace mpid::guard {
 namespace {
@@ -23,13 +24,6 @@ std::string_view take_until(std::string_view& text, char separator) {
   return part;
 }
 
-std::optional<std::uint32_t> whole_number(std::string_view text) {
-  std::uint32_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return number;
-}
-
 /// Each of `stems` with each number of `ranges`, which is such as "01-03,7". Empty if that is malformed.
 HostNames with_numbers(const HostNames& stems, std::string_view ranges) {
   HostNames names;
@@ -37,8 +31,8 @@ HostNames with_numbers(const HostNames& stems, std::string_view ranges) {
     for (std::string_view rest = ranges; !rest.empty();) {
       std::string_view range = take_until(rest, ',');
       const std::string_view digits = take_until(range, '-');
-      const auto first = whole_number(digits);
-      const auto last = range.empty() ? first : whole_number(range);
+      const auto first = exact_number<std::uint32_t>(digits);
+      const auto last = range.empty() ? first : exact_number<std::uint32_t>(range);
       if (!first || !last || *last < *first || names.size() + (*last - *first) >= kMaxListedHosts) return {};
       for (std::uint64_t number = *first; number <= *last; ++number)
         names.push_back(fmt::format("{}{:0{}}", stem, number, digits.size()));
@@ -54,7 +48,7 @@ bool is_host_character(unsigned char letter) {
 
 std::vector<std::string_view> node_lists(const Environment& environment) {
   const std::string_view job = value_of(environment, "SLURM_JOB_ID");
-  const std::uint32_t size = whole_number(value_of(environment, "SLURM_HET_SIZE")).value_or(0);
+  const std::uint32_t size = exact_number<std::uint32_t>(value_of(environment, "SLURM_HET_SIZE")).value_or(0);
   std::vector<std::string_view> lists;
   // A plain job inherits the groups of a heterogeneous one that submitted it, but not its id.
   bool own_groups = job.empty();

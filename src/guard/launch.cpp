@@ -197,7 +197,8 @@ Result<DaemonPlan> plan_daemon(const Settings& settings, const GuardSettings& gu
   const std::optional<Allocation> allocation = Allocation::read(site.environment);
   const bool under_slurm = !allocation || !allocation->groups.empty();
   const std::optional<std::string> no_overlap =
-      under_slurm && hydra_uses_srun(site.environment) ? overlap_problem(site) : std::nullopt;
+      under_slurm && (is_open_mpi(guard) || hydra_uses_srun(site.environment)) ? overlap_problem(site)
+                                                                               : std::nullopt;
   if (user_chose_hosts(settings, guard, site.environment)) {
     if (no_overlap) plan.warnings.push_back("if the launcher uses srun, then " + *no_overlap);
   } else if (under_slurm) {

@@ -19,12 +19,6 @@ std::vector<Claim> required_claims(const Settings& settings) {
 }
 
 /// A witness shows only that locks exclude, so it is of no use to a job that needs more across hosts.
-bool can_use_witnesses(const Settings& settings, const Role& role) {
-  const bool needs_more = settings.require_cross_host && !required_claims(settings).empty();
-  return role.hosts == 1 && settings.rehearse == 0 && !needs_more &&
-         (settings.command == Command::kWatch || settings.command == Command::kCheck);
-}
-
 /// The first masters of all hosts are listed first, then the second ones, and so on. On hosts that are alike
 /// each such group is one series, whether the launcher placed the ranks in blocks or in turn.
 std::vector<campaign::MasterSeries> owners_in(const Topology& topology) {
@@ -40,6 +34,12 @@ std::vector<campaign::MasterSeries> owners_in(const Topology& topology) {
 }
 
 }  // namespace
+
+bool witness_would_do(const Settings& settings) {
+  const bool needs_more = settings.require_cross_host && !required_claims(settings).empty();
+  return settings.rehearse == 0 && !needs_more &&
+         (settings.command == Command::kWatch || settings.command == Command::kCheck);
+}
 
 void for_each_role(const Topology& topology, const Settings& settings, const std::string& start_id,
                    const std::function<void(Rank, const Role&)>& take) {
@@ -58,13 +58,6 @@ void for_each_role(const Topology& topology, const Settings& settings, const std
     take(master.rank, of_master);
     for (const Rank worker : master.workers) take(worker, of_worker);
   }
-}
-
-std::vector<Role> assign_roles(const Topology& topology, const Settings& settings,
-                               const std::string& start_id) {
-  std::vector<Role> roles(topology.masters.size() + topology.workers());
-  for_each_role(topology, settings, start_id, [&](Rank rank, const Role& role) { roles.at(rank) = role; });
-  return roles;
 }
 
 Seconds silence_limit(const Settings& settings) {
@@ -92,7 +85,7 @@ ProofConfig proof_config(const Settings& settings, const Role& role) {
       .rehearsal = settings.rehearse > 0,
       .survey = settings.command == Command::kCheck,
       .trusted_witnesses =
-          can_use_witnesses(settings, role) ? settings.trusted_witnesses : std::vector<UserId>{}};
+          role.hosts == 1 && witness_would_do(settings) ? settings.trusted_witnesses : std::vector<UserId>{}};
 }
 
 Identity in_rehearsal(Identity identity, Rank rank, const Settings& settings) {

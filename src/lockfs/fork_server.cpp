@@ -7,10 +7,11 @@
 #include <unistd.h>
 
 #include <array>
-#include <climits>
 #include <csignal>
 #include <cstring>
 #include <utility>
+
+#include "os/parcel.hpp"
 
 namespace mpid::fork_server {
 namespace {
@@ -24,21 +25,6 @@ struct Order {
 struct Answer {
   pid_t child = 0;
   int error_number = 0;
-};
-
-/// The header of a Parcel.
-struct Envelope {
-  explicit Envelope(std::string& content) : bytes{content.data(), content.size()} {
-    header.msg_iov = &bytes;
-    header.msg_iovlen = 1;
-    header.msg_control = control.data();
-    header.msg_controllen = control.size();
-  }
-  Envelope(const Envelope&) = delete;
-
-  iovec bytes;
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr header{};
 };
 
 Io<std::pair<Descriptor, Descriptor>> connected_sockets(const std::string& subject) {
@@ -82,7 +68,7 @@ int become_child(void* argument) {
   close_all_but(socket);
   // Each child runs on its own copy of this.
   alignas(std::max_align_t) std::array<char, std::size_t{256} * 1024> stack;
-  while (const std::optional<Parcel> parcel = receive(socket)) {
+  while (const std::optional<Parcel> parcel = receive_parcel(socket)) {
     Order order;
     std::memcpy(&order, parcel->bytes.data(), sizeof order);
     ChildStart start{order.main, parcel->file.get(), socket};
@@ -127,8 +113,8 @@ Io<Child> spawn(ChildMain main, Reaper reaper, std::string_view subject) {
   Descriptor ours = std::move(sockets->first);
   const Order order{main, reaper};
   // The other end is closed here at once, so that the server's death ends the wait below.
-  const Io<Done> sent = send(server()->socket, {reinterpret_cast<const char*>(&order), sizeof order},
-                             Descriptor(std::move(sockets->second)));
+  const Io<Done> sent = send_parcel(server()->socket, {reinterpret_cast<const char*>(&order), sizeof order},
+                                    Descriptor(std::move(sockets->second)).get());
   if (!sent) return sent.error();
   Answer answer;
   const auto size =
@@ -136,31 +122,6 @@ Io<Child> spawn(ChildMain main, Reaper reaper, std::string_view subject) {
   if (!size) return size.error();
   if (answer.child > 0) return Child{answer.child, std::move(ours)};
   return IoError{"fork", std::string(subject), *size == 0 ? ECHILD : answer.error_number};
-}
-
-Io<Done> send(const Descriptor& socket, std::string_view bytes, const Descriptor& file) {
-  std::string copy(bytes);
-  Envelope envelope(copy);
-  const int descriptor = file.get();
-  cmsghdr* const rights = CMSG_FIRSTHDR(&envelope.header);
-  rights->cmsg_len = CMSG_LEN(sizeof descriptor);
-  rights->cmsg_level = SOL_SOCKET;
-  rights->cmsg_type = SCM_RIGHTS;
-  std::memcpy(CMSG_DATA(rights), &descriptor, sizeof descriptor);
-  return system_action("sendmsg", socket.name(),
-                       [&] { return ::sendmsg(socket.get(), &envelope.header, MSG_NOSIGNAL); });
-}
-
-std::optional<Parcel> receive(int socket) {
-  std::string bytes(NAME_MAX, '\0');
-  Envelope envelope(bytes);
-  const auto size = system_call("recvmsg", "", [&] { return ::recvmsg(socket, &envelope.header, 0); });
-  const cmsghdr* const rights = size && *size > 0 ? CMSG_FIRSTHDR(&envelope.header) : nullptr;
-  if (rights == nullptr) return std::nullopt;
-  int descriptor = -1;
-  std::memcpy(&descriptor, CMSG_DATA(rights), sizeof descriptor);
-  bytes.resize(static_cast<std::size_t>(*size));
-  return Parcel{std::move(bytes), Descriptor(descriptor)};
 }
 
 }  // namespace mpid::fork_server

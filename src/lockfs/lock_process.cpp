@@ -12,6 +12,7 @@
 
 #include "lockfs/fork_server.hpp"
 #include "os/clock.hpp"
+#include "os/parcel.hpp"
 
 namespace mpid {
 namespace {
@@ -26,7 +27,7 @@ struct Attempt {
 
 /// The child's loop. It first gets the folder, with one byte for the kind of lock and then the file's name.
 void try_on_request(int socket) {
-  const std::optional<fork_server::Parcel> target = fork_server::receive(socket);
+  const std::optional<Parcel> target = receive_parcel(socket);
   if (!target) return;
   const auto kind = static_cast<LockKind>(target->bytes.front());
   int file = -1;
@@ -45,7 +46,7 @@ Io<std::unique_ptr<LockProcess>> LockProcess::start(const Descriptor& folder, co
   auto child = fork_server::spawn(try_on_request, fork_server::Reaper::kCaller, name);
   if (!child) return child.error();
   auto process = std::make_unique<LockProcess>(child->pid, std::move(child->socket), name, kind);
-  const Io<Done> told = fork_server::send(process->socket_, static_cast<char>(kind) + name, folder);
+  const Io<Done> told = send_parcel(process->socket_, static_cast<char>(kind) + name, folder.get());
   if (!told) return told.error();
   return process;
 }

@@ -8,6 +8,8 @@
 
 #include "lockfs/fork_server.hpp"
 #include "lockfs/mount_table.hpp"
+#include "os/host.hpp"
+#include "os/parcel.hpp"
 #include "proof/scratch_names.hpp"
 
 namespace mpid {
@@ -36,7 +38,7 @@ void remove_tree(const Descriptor& parent, const std::string& name, int depth) {
 }
 
 void sweep_on_request(int socket) {
-  if (const auto request = fork_server::receive(socket)) sweep(request->file, request->bytes);
+  if (const auto request = receive_parcel(socket)) sweep(request->file, request->bytes);
 }
 
 }  // namespace
@@ -59,7 +61,7 @@ void start_sweep(const std::string& parent, const std::string& table) {
   const Io<Descriptor> folder = open_file(parent, O_PATH | O_DIRECTORY);
   if (!folder) return;
   if (const auto child = fork_server::spawn(sweep_on_request, fork_server::Reaper::kServer, parent))
-    std::ignore = fork_server::send(child->socket, table, *folder);
+    std::ignore = send_parcel(child->socket, table, folder->get());
 }
 
 }  // namespace mpid

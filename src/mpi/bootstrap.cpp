@@ -11,6 +11,7 @@
 #include "job/messages.hpp"
 #include "os/clock.hpp"
 #include "os/file.hpp"
+#include "os/host.hpp"
 
 namespace mpid {
 namespace {

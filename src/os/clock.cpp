@@ -11,4 +11,6 @@ Now read_clock() {
   return clock.read(std::chrono::steady_clock::now());
 }
 
+Seconds since_1970() { return std::chrono::system_clock::now().time_since_epoch(); }
+
 }  // namespace mpid

@@ -172,18 +172,6 @@ Io<std::string> read_file(const std::string& path) {
   return read_at(*file, 0, std::numeric_limits<std::size_t>::max());
 }
 
-Io<std::string> read_boot_id() {
-  const auto text = read_file("/proc/sys/kernel/random/boot_id");
-  if (!text) return text.error();
-  return text->substr(0, text->find('\n'));
-}
-
-std::string read_host_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  ::gethostname(name.data(), name.size());
-  return name.data();
-}
-
 std::vector<int> open_descriptors(int first) {
   const Io<Descriptor> folder = open_folder("/proc/self/fd");
   const Io<std::vector<std::string>> names = folder ? list_folder(*folder) : folder.error();

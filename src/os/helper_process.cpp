@@ -28,14 +28,6 @@ std::string receive_exactly(int socket, std::size_t size) {
   return bytes;
 }
 
-/// A descriptor travels beside one byte.
-struct DescriptorMessage {
-  char byte = 0;
-  iovec data{&byte, 1};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr header{nullptr, 0, &data, 1, control.data(), control.size(), 0};
-};
-
 }  // namespace
 
 Io<HelperProcess> start_helper(std::string_view name, const std::string& detail,
@@ -95,26 +87,6 @@ std::string receive_frame(int socket) {
 bool frame_waiting(int socket) {
   pollfd watched{socket, POLLIN, 0};
   return ::poll(&watched, 1, 0) > 0;
-}
-
-void send_descriptor(int socket, int descriptor) {
-  DescriptorMessage message;
-  cmsghdr* const rights = CMSG_FIRSTHDR(&message.header);
-  rights->cmsg_len = CMSG_LEN(sizeof descriptor);
-  rights->cmsg_level = SOL_SOCKET;
-  rights->cmsg_type = SCM_RIGHTS;
-  std::memcpy(CMSG_DATA(rights), &descriptor, sizeof descriptor);
-  std::ignore = system_call("sendmsg", "", [&] { return ::sendmsg(socket, &message.header, MSG_NOSIGNAL); });
-}
-
-Descriptor receive_descriptor(int socket) {
-  DescriptorMessage message;
-  const auto count =
-      system_call("recvmsg", "", [&] { return ::recvmsg(socket, &message.header, MSG_CMSG_CLOEXEC); });
-  const cmsghdr* const rights = count ? CMSG_FIRSTHDR(&message.header) : nullptr;
-  int descriptor = -1;
-  if (rights != nullptr) std::memcpy(&descriptor, CMSG_DATA(rights), sizeof descriptor);
-  return Descriptor(descriptor);
 }
 
 std::vector<char*> word_pointers(const std::vector<std::string>& words) {

@@ -17,6 +17,7 @@
 #include "base/wire.hpp"
 #include "os/clock.hpp"
 #include "os/keeper_protocol.hpp"
+#include "os/parcel.hpp"
 #include "os/process_table.hpp"
 #include "os/spawn.hpp"
 #include "os/supervisor.hpp"
@@ -167,7 +168,7 @@ void serve(int socket, pid_t owner_group) {
     const Launch* launch = std::get_if<Launch>(&*request);
     if (launch == nullptr) continue;  // It was meant for a child that has ended since.
     std::vector<Descriptor> given(launch->descriptors.size());
-    for (Descriptor& each : given) each = receive_descriptor(socket);
+    for (Descriptor& each : given) each = receive_parcel(socket, 1).value_or(Parcel{}).file;
     const auto child = spawn(*launch, std::move(given), setup->isolation, owner_group);
     const ProcessExit exit =
         child ? ProcessTree(*launch, *child, *setup, socket, signals).follow()

@@ -40,8 +40,10 @@ void pass_on(const InheritedSignals& signals) {
 sigset_t held_signals() {
   sigset_t signals;
   sigemptyset(&signals);
-  for (const int number : {SIGTERM, SIGINT, SIGUSR1, SIGUSR2}) sigaddset(&signals, number);
-  if (!inherited_signals().ignores(SIGHUP)) sigaddset(&signals, SIGHUP);
+  for (const int number : {SIGTERM, SIGINT, SIGUSR1}) sigaddset(&signals, number);
+  for (const int number : {SIGHUP, SIGUSR2}) {
+    if (!inherited_signals().ignores(number)) sigaddset(&signals, number);
+  }
   return signals;
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/wire.hpp"
 #include "os/keeper_protocol.hpp"
+#include "os/parcel.hpp"
 
 namespace mpid {
 
@@ -31,7 +32,7 @@ void Supervisor::launch(const Launch& launch, const std::vector<int>& given) con
   ensure(!launch.arguments.empty(), "a launch names a program");
   ensure(given.size() == launch.descriptors.size(), "each descriptor has its number in the child");
   send_frame(descriptor(), wire::encode(keeper::OwnerMessage{launch}));
-  for (const int each : given) send_descriptor(descriptor(), each);
+  for (const int each : given) std::ignore = send_parcel(keeper_.socket, "-", each);
 }
 
 void Supervisor::stop() const {

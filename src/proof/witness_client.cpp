@@ -151,8 +151,7 @@ void WitnessClient::collect_answers(const LookForWitnesses& request, bool refuse
     const bool outdated = refused && !question.follows_refusal;
     const Io<bool> answered = !outdated || !question.name.empty() ? is_answered(question, request) : false;
     if (answered && *answered) {
-      double_grants_.emplace(host, question.if_answered);
-      if (refused && question.follows_refusal) overruled_.insert(host);
+      note_double_grant(question.if_answered, refused && question.follows_refusal);
     } else {
       add_obstacle(fmt::format("the witness on {} does not keep this host from its locks, and {}", host,
                                answered ? "has not answered" : "cannot be asked: " + answered.error().text()),
@@ -162,6 +161,17 @@ void WitnessClient::collect_answers(const LookForWitnesses& request, bool refuse
     if (!open) drop(question);
     entry = open ? std::next(entry) : questions_.erase(entry);
   }
+}
+
+// A witness's local locks explain only those kinds that it has granted twice again.
+void WitnessClient::note_double_grant(const Testimony& testimony, bool between_refusals) {
+  const std::string& host = testimony.card.host;
+  std::vector<LockKind>& all_kinds = double_grants_.emplace(host, testimony).first->second.granted_twice;
+  for (const LockKind kind : testimony.granted_twice) {
+    if (std::ranges::count(all_kinds, kind) == 0) all_kinds.push_back(kind);
+  }
+  overruled_.erase(host);
+  if (between_refusals && all_kinds.size() == testimony.granted_twice.size()) overruled_.insert(host);
 }
 
 // The name is new, and made after the grant. So a stale cache can delay its answer, but never make one up.

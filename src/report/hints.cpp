@@ -37,6 +37,20 @@ std::string slow_guarantee_cure(Guarantee guarantee, const Situation& situation)
       situation.error().stage == Stage::kRenewal ? "--probe-timeout" : "--guarantee-timeout");
 }
 
+std::string single_host_cure(const Situation& situation) {
+  const std::string launch =
+      "launch across nodes that each mount {folder}, as with `srun -N 2 --mpi=pmi2 symcc-mpid ...`.";
+  return situation.say(
+      (situation.witness_would_do()
+           ? "A proof needs two hosts, and no witness has stood in for the second. Run `symcc-mpid witness "
+             "{word}` on another host, such as a login node. Or " +
+                 launch
+           : "A proof needs two hosts: " + launch +
+                 " A witness cannot stand in for audit, run, --for or guarantees other than cross-host. So "
+                 "test those beforehand, and guard a job on one node with --require cross-host alone.") +
+      " To try the program on one machine, pass --rehearse 2 without --require cross-host.");
+}
+
 std::string timeout_cure(const Situation& situation) {
   const Error& error = situation.error();
   if (error.guarantee == Guarantee::kCloseToOpen && situation.may_be_on_nfs3()) {
@@ -164,13 +178,7 @@ std::string cure_for(const Situation& situation) {
     case Category::kBrokenGuarantee:
     case Category::kStaleData:
       return guarantee_cure(error.guarantee.value_or(Guarantee::kFreshData), situation);
-    case Category::kSingleHost:
-      return situation.say(
-          "A proof needs two hosts that each mount {folder}: launch across nodes (sbatch -N 2). For "
-          "check, watch and guard it is enough that `symcc-mpid witness {word}` runs on another host, if "
-          "they "
-          "require only cross-host; test --for and other guarantees beforehand, across nodes. To try "
-          "the protocol on one machine, pass --rehearse 2 without --require cross-host.");
+    case Category::kSingleHost: return single_host_cure(situation);
     case Category::kTimeout: return timeout_cure(situation);
     case Category::kPeerSilent:
       return situation.say(

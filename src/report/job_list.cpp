@@ -15,7 +15,7 @@ ListedJob listed_job(const std::string& file, const StartSummary* start) {
     return {
         .file = file,
         .problem = fmt::format("{} holds no whole record of a job. Records are UTF-8 JSON Lines, and go to "
-                               "the job's --metrics file, or else its standard output.",
+                               "the job's --metrics file, or else, except under guard, its standard output.",
                                file)};
   }
   if (start->unknown_schema.empty()) return {file, *start};

@@ -106,7 +106,8 @@ std::string error_text(const Error& error) {
 std::vector<std::string> Reporter::what_is_proved(const Verdict& verdict) const {
   if (!context_.audited.empty() && verdict.synthetic_topology) return {"a rehearsal proves nothing"};
   if (!context_.audited.empty())
-    return {"--locks, --require and --for hold in " + counted(audits_.size(), "folder")};
+    return {fmt::format("locks, and all that was required, hold in {}; see the report for each application",
+                        counted(audits_.size(), "folder"))};
   if (memory_.last_proved_at && (verdict.closing_unfinished || (witness_ && !witness_->testimony))) {
     return {fmt::format("UNPROVED since {}: {}", utc_text(memory_.last_proved_at->time_since_epoch()),
                         verdict.closing_unfinished
@@ -131,6 +132,7 @@ std::vector<std::string> Reporter::what_is_proved(const Verdict& verdict) const 
 
 std::string Reporter::closing_text(const Verdict& verdict, WallTime now) const {
   std::vector<std::string> parts{std::string(stop_text(verdict.stop_reason))};
+  if (stopped_by_guard_ && verdict.stop_reason == StopReason::kSignal) parts = {"stopped by guard"};
   const bool about_the_folder = verdict.exit_code != kExitOk && verdict.exit_code != kExitUsage;
   if (about_the_folder) parts.front() += " in " + memory_.hints.directory;
   if (verdict.exit_code == kExitOk) {
@@ -163,7 +165,8 @@ Reporter::Reporter(ReportContext context)
     : context_(std::move(context)),
       memory_{.hints = {.directory = context_.directory,
                         .scratch = context_.scratch,
-                        .afl_sync = context_.afl_sync}} {}
+                        .afl_sync = context_.afl_sync,
+                        .witness_would_do = context_.witness_would_do}} {}
 
 Rendered Reporter::render(const Record& record, WallTime now) {
   Rendered rendered;
@@ -171,6 +174,7 @@ Rendered Reporter::render(const Record& record, WallTime now) {
   for (LogLine& line : rendered.lines) line.text = printable(line.text);
   if (const auto* news = std::get_if<GuardNews>(&record)) {
     rendered.record = news_line(*news);
+    stopped_by_guard_ = news->at_guards_order;
   } else if (context_.audited.empty()) {
     rendered.record = record_json(record, context_, memory_, now);
   } else if (const auto* verdict = std::get_if<Verdict>(&record)) {

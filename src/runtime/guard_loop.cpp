@@ -8,6 +8,7 @@
 #include "guard/core.hpp"
 #include "mpi/library.hpp"
 #include "os/entropy.hpp"
+#include "os/host.hpp"
 #include "os/signals.hpp"
 #include "report/wording.hpp"
 #include "runtime/daemon_process.hpp"

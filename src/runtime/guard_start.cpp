@@ -14,6 +14,7 @@
 #include "mpi/launcher.hpp"
 #include "os/file.hpp"
 #include "os/helper_process.hpp"
+#include "os/host.hpp"
 #include "os/process_table.hpp"
 #include "os/supervisor.hpp"
 #include "report/wording.hpp"

@@ -60,7 +60,8 @@ ReportContext report_context(const Invocation& invocation, const std::string& st
           .audit_as_json = invocation.json,
           .version = invocation.version,
           .scratch = settings.scratch,
-          .afl_sync = settings.campaign.afl_sync};
+          .afl_sync = settings.campaign.afl_sync,
+          .witness_would_do = witness_would_do(settings)};
 }
 
 [[noreturn]] void run_root(const RankContext& context, const Invocation& invocation) {

@@ -5,6 +5,7 @@
 #include <csignal>
 
 #include "lockfs/witness_files.hpp"
+#include "os/host.hpp"
 #include "os/signals.hpp"
 #include "proof/witness.hpp"
 #include "report/hints.hpp"

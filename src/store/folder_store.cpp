@@ -1,5 +1,7 @@
 #include "store/folder_store.hpp"
 
+#include "os/clock.hpp"
+
 namespace mpid {
 namespace {
 
@@ -9,8 +11,6 @@ Io<Done> keep(Slot& slot, Io<Value> made) {
   slot = std::move(*made);
   return Done{};
 }
-
-Seconds since_1970() { return std::chrono::system_clock::now().time_since_epoch(); }
 
 }  // namespace
 

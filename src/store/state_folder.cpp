@@ -4,7 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
+
+#include "base/text.hpp"
 
 namespace mpid {
 namespace {
@@ -17,10 +18,7 @@ std::string start_name(campaign::Fence fence) { return fmt::format("{}{:06}", kS
 
 /// The number in a name that is `prefix` and then only digits.
 std::optional<std::uint64_t> number_after(std::string_view prefix, std::string_view name) {
-  if (!name.starts_with(prefix)) return std::nullopt;
-  std::uint64_t number = 0;
-  const auto [end, error] = std::from_chars(name.data() + prefix.size(), name.data() + name.size(), number);
-  return error == std::errc() && end == name.data() + name.size() ? std::optional(number) : std::nullopt;
+  return name.starts_with(prefix) ? exact_number<std::uint64_t>(name.substr(prefix.size())) : std::nullopt;
 }
 
 }  // namespace

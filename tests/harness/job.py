@@ -42,6 +42,12 @@ def output(*argv, **options):
     return subprocess.check_output(list(map(str, argv)), text=True, timeout=30 * LIMIT, **options)
 
 
+def status(*arguments, text=True, **options):
+    """Runs `symcc-mpid status` to its end."""
+    return subprocess.run([BINARY, "status", *arguments], capture_output=True, text=text, timeout=LIMIT,
+                          **options)
+
+
 class _Capture:
     """Collects the lines of a pipe as they come."""
 

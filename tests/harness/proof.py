@@ -4,6 +4,9 @@ from .records import METRICS, QUALIFICATION
 
 KINDS = ["flock", "posix", "ofd"]
 ALL_KINDS = ["--locks", ",".join(KINDS)]
+APPLICATIONS = ["sqlite", "sqlite-wal", "hdf5", "filelock", "lock-file", "git", "append-log", "mpi-io"]
+EPOCH = "b9d9ec210ac50c16ce5f17cf2e77a065cabcfa11be55287d37eb02dbe2428001"
+SILENCE = 30
 
 # Lateness allowed on top of a stated bound, for a machine that runs other tests too.
 SLACK = 15

@@ -15,9 +15,9 @@ import pytest
 from harness import eventually
 from harness.mounts import MOUNTS, PATIENT
 from harness.paths import LAB_BIN
+from harness.proof import APPLICATIONS
 
 PROGRAM = ("/usr/bin/python3", "-B", Path(__file__).with_name("applications"))
-APPLICATIONS = ("sqlite", "sqlite-wal", "hdf5", "filelock", "lock-file", "git", "append-log", "mpi-io")
 
 # A loss can need a race to be won, and a verdict needs steps that beat a cache. A busy machine may miss
 # either, so a pair in LOSING or SOUND gets this many runs or audits to show it.

@@ -11,9 +11,8 @@ import pytest
 
 from harness import BINARY, ROOT, WITNESS, eventually, read_records
 from harness.mounts import MOUNTS, PATIENT, on_mounts
+from harness.proof import KINDS
 from harness.witness import AS_NOBODY, await_locks, on_host
-
-KINDS = ("flock", "posix", "ofd")
 
 
 @pytest.fixture
@@ -29,7 +28,7 @@ def test_a_witness_gives_the_verdict_of_the_litmus(start, witness, lab, mount):
     folder = lab.mkdir(mount.path)
     witness(lab, lab.hosts[0], folder)
     job = start(*on_host(lab.hosts[1], "check", folder, "--locks", ",".join(KINDS), *PATIENT), lab=lab)
-    errors = job.finish(0 if mount.locks == KINDS else 65)["errors"]
+    errors = job.finish(0 if mount.locks == tuple(KINDS) else 65)["errors"]
     assert [(each["category"], each["lock_kind"]) for each in errors] == [
         ("not_excluded", kind) for kind in KINDS if kind not in mount.locks]
 

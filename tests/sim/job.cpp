@@ -6,6 +6,7 @@
 #include "sim/invariants.hpp"
 #include "sim/noise.hpp"
 #include "sim/rank.hpp"
+#include "sim/roles.hpp"
 #include "sim/trace.hpp"
 
 namespace mpid::sim {

@@ -82,3 +82,9 @@ def prove(start, shared):
         assert set(files) == {path.name for path in (ROOT / "config").iterdir()} - elsewhere
         assert output(*before, "find", prefix / "share/man/man1", "-name", "symcc-mpid.1*")
     return prove_with
+
+
+@pytest.fixture
+def metrics(tmp_path):
+    """A name for --metrics."""
+    return tmp_path / "metrics"

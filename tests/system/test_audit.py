@@ -7,8 +7,7 @@ import re
 import pytest
 
 from harness import Fault
-
-APPLICATIONS = ["sqlite", "sqlite-wal", "hdf5", "filelock", "lock-file", "git", "append-log", "mpi-io"]
+from harness.proof import APPLICATIONS
 
 
 def audit(launch, *arguments, code, **options):

@@ -7,10 +7,9 @@ import pytest
 
 from harness import BINARY, METRICS, MPIEXEC, QUALIFICATION, VERDICT, Fault, read_records
 from harness.mpi import launcher_of, with_variables
-from harness.proof import SLACK, failed_start
+from harness.proof import SILENCE, SLACK, failed_start
 
 ONCE = ["--generations", 1, "--interval", "10ms"]
-SILENCE = 30
 
 
 @pytest.mark.parametrize("arguments, env, words", [

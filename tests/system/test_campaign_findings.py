@@ -7,8 +7,9 @@ import time
 
 import pytest
 
-from harness import BINARY, CAMPAIGN, ROOT
+from harness import CAMPAIGN, ROOT
 from harness.campaign import findings, name_of, seed_folder, shelf, work
+from harness.job import status
 
 OVERFLOW = r"""
 #include <stdio.h>
@@ -24,10 +25,6 @@ int main(void) {
   return leak[byte - 'B' + 2];
 }
 """
-
-
-def status(*words):
-    return subprocess.run([BINARY, "status", *words], capture_output=True, text=True, timeout=120)
 
 
 def groups(folder):

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import BINARY, BUILD, GUIDANCE, PROGRESS, ROOT, eventually
+from harness import BUILD, GUIDANCE, PROGRESS, ROOT, eventually
 from harness.afl import hits_of, inputs_in, instrument
 from harness.campaign import findings, shelf, work
+from harness.job import status
 
 SOURCE = ROOT / "tests/targets/branches.cpp"
 RANGE_STARTS = [1, 2, 3, 4, 8, 16, 32, 128]
@@ -21,10 +22,6 @@ def coverage(job):
 
 def runs(folder):
     return (folder / "runs").read_text().split()
-
-
-def status(*arguments):
-    return subprocess.run([BINARY, "status", *arguments], capture_output=True, text=True).stdout
 
 
 @pytest.mark.parametrize("arguments", [[], ["@@"]], ids=["standard input", "file"])
@@ -57,12 +54,12 @@ def test_a_crash_is_filed_by_the_run_that_makes_it_and_grouped_by_its_edge(guide
     out = tmp_path / "out"
     assert shelf(out / "crashes") == {"a!", "aa!", "a?"}
     assert findings(out)["a?"]["target"] == [str(branches)]
-    groups = json.loads(status("--json", out))["groups"]
+    groups = json.loads(status("--json", out).stdout)["groups"]
     assert [group["count"] for group in groups] == [2, 1]
     assert subprocess.run(["bash", "-c", groups[0]["command"]], capture_output=True).returncode in (139, -11)
     # They are still solved, and counted once though the target crashes on them too.
     assert work(guided(script + '; case $in in *!) kill -SEGV $$;; esac'), "crashes", "queued") == (3, 0)
-    assert {"a!", "a?"} <= set(runs(tmp_path)) and "3 crashes" in status(out).splitlines()[0]
+    assert {"a!", "a?"} <= set(runs(tmp_path)) and "3 crashes" in status(out).stdout.splitlines()[0]
 
 
 def test_a_crash_that_only_a_sanitizer_sees_has_its_report(guided, tmp_path):
@@ -175,7 +172,7 @@ def test_the_cap_counts_the_cpu_time_of_a_whole_run_and_longer_retries_come_last
 def test_a_finding_of_a_later_pass_keeps_its_record_and_runs_again_with_more_time(guided, tmp_path):
     script = 'yield b; [ $in = a ] || { [ -e mended ] || [ "$SYMCC_NO_SYMBOLIC_INPUT" ] || yes; yield c; }'
     guided(script, "--solve-cap", 0.05, "-t", 3).finish(0)
-    assert "1 slow solve: no end within -t 3 s" in status(tmp_path / "out")
+    assert "1 slow solve: no end within -t 3 s" in status(tmp_path / "out").stdout
     (tmp_path / "mended").touch()
     assert work(guided(script, "-t", 30), "corpus") == (3,)
 
@@ -237,17 +234,17 @@ def test_edges_and_the_last_find_show_everywhere_and_outlast_a_resume(guided, tm
     edges = first["edges"]
     assert first["edges_over_time"][-1] == edges
     assert f"0 workers busy; {edges} edges, last find " in job.stderr
-    for view in (status(metrics), status(tmp_path / "out")):
+    for view in (status(metrics).stdout, status(tmp_path / "out").stdout):
         assert f"{edges} edges, last find " in view and f" to {edges} edges in " in view and "█" in view
-    assert json.loads(status("--json", metrics))["coverage"]["last_find_at"] == first["last_find_at"]
-    page = status("--prometheus", metrics)
+    assert json.loads(status("--json", metrics).stdout)["coverage"]["last_find_at"] == first["last_find_at"]
+    page = status("--prometheus", metrics).stdout
     assert f'symcc_mpid_covered_edges{{file="{metrics}"}} {edges}\n' in page
     assert "symcc_mpid_last_find_timestamp_seconds{" in page
-    noted = json.loads(status("--json", tmp_path / "out"))["coverage"]
+    noted = json.loads(status("--json", tmp_path / "out").stdout)["coverage"]
     again = guided("yield b c")
     again.finish(0)
     assert coverage(again)["edges"] == noted["edges"] == edges
-    assert json.loads(status("--json", tmp_path / "out"))["coverage"] == noted
+    assert json.loads(status("--json", tmp_path / "out").stdout)["coverage"] == noted
     assert coverage(again)["last_find_at"] < again.records()[0]["time"]
 
 

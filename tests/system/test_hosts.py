@@ -3,10 +3,9 @@
 import pytest
 
 from harness import METRICS, QUALIFICATION, Fault
-from harness.proof import ALL_KINDS, KINDS, counts, failed_start
+from harness.proof import ALL_KINDS, EPOCH, KINDS, counts, failed_start
 
 RENEW = ["--interval", "0.12", "--jitter", "0.5", "--generations", 5]
-EPOCH = "b9d9ec210ac50c16ce5f17cf2e77a065cabcfa11be55287d37eb02dbe2428001"
 
 
 def test_seven_ranks_on_two_hosts_renew_five_times_on_one_plan(launch, shared):

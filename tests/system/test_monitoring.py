@@ -9,17 +9,13 @@ import subprocess
 import pytest
 
 from harness import BINARY, BUILD, QUALIFICATION, RECAP, ROOT, Fault, eventually, read_records
+from harness.job import status
 
 HOURLY = ("--interval", "1h")
 
 
 def needs(tool):
     return pytest.mark.skipif(not shutil.which(tool), reason=f"{tool} comes with scripts/test --lab")
-
-
-def status(*arguments, **options):
-    return subprocess.run([BINARY, "status", *arguments], capture_output=True, text=True, timeout=120,
-                          **options)
 
 
 def rename(path):
@@ -37,11 +33,6 @@ def logrotate(*directives):
         rules.chmod(0o644)
         subprocess.run(["logrotate", "--force", "--state", path.with_suffix(".state"), rules], check=True)
     return pytest.param(rotate, id=f"logrotate {directives[0]}", marks=needs("logrotate"))
-
-
-@pytest.fixture
-def metrics(tmp_path):
-    return tmp_path / "metrics"
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ import pytest
 
 from harness import BINARY, METRICS, ROOT
 from harness.mpi import OPEN_MPI
+from harness.proof import EPOCH
 
-EPOCH = "b9d9ec210ac50c16ce5f17cf2e77a065cabcfa11be55287d37eb02dbe2428001"
 PLAN = ["--epoch", EPOCH, "--interval", "120ms", "--jitter", "0.5", "--generations", "6"]
 
 

@@ -1,5 +1,6 @@
 """`status`, on the records of real jobs."""
 
+import functools
 import json
 import os
 import shutil
@@ -9,23 +10,17 @@ import subprocess
 import pytest
 
 from harness import BINARY, QUALIFICATION, VERDICT, Fault
+from harness.job import status
 
 QUICK = ["--interval", "10ms"]
 
-
-def status(*arguments, **options):
-    return subprocess.run([BINARY, "status", *arguments], capture_output=True, timeout=120, **options)
+raw_status = functools.partial(status, text=False)
 
 
 def summary(path, code):
-    result = status("--json", path)
+    result = raw_status("--json", path)
     assert result.returncode == code, result
     return json.loads(result.stdout)
-
-
-@pytest.fixture
-def metrics(tmp_path):
-    return tmp_path / "metrics.jsonl"
 
 
 @pytest.fixture
@@ -38,14 +33,14 @@ def test_it_follows_a_job_through_two_starts(watch, metrics, shared):
     job = watch("--interval", "1h", "--jitter", 0)
     proof = job.wait_generation(0)
     job.wait_until(lambda: summary(metrics, 0)["next_proof_at"] == proof["time"] + 3600, "the plan")
-    text = status(metrics).stdout.decode()
+    text = raw_status(metrics).stdout.decode()
     assert "RUNNING: locks verified across 2 hosts" in text and str(shared) in text and "\x1b" not in text
     job.stop()
     job.finish(0)
     assert summary(metrics, 0)["stop_reason"] == "signal"
 
     cause = watch(faults=[Fault("domain")]).failure(65, "not_excluded")
-    failed = status(metrics)
+    failed = raw_status(metrics)
     assert failed.returncode == 1
     assert cause["detail"] in failed.stdout.decode() and cause["hint"] in failed.stdout.decode()
 
@@ -53,7 +48,7 @@ def test_it_follows_a_job_through_two_starts(watch, metrics, shared):
 @pytest.mark.parametrize("flags, hosts, words", [([], 1, "one host"), (["--rehearse", 2], None, "rehearsal")])
 def test_an_unverified_job_exits_3(watch, metrics, flags, hosts, words):
     watch(*flags, hosts=hosts).wait_generation(0)
-    result = status(metrics)
+    result = raw_status(metrics)
     assert result.returncode == 3 and words in result.stdout.decode()
 
 
@@ -93,7 +88,7 @@ def test_a_batch_log_says_the_same_as_a_clean_file(watch, metrics, tmp_path):
             "\n".join(json.dumps(json.loads(line), sort_keys=True) for line in lines).encode(),
     }
     for name, content in logs.items():
-        result = status("--json", "-", input=content)
+        result = raw_status("--json", "-", input=content)
         assert json.loads(result.stdout) == clean, name
         assert (b"1 torn or damaged record" in result.stderr) == ("torn" in name), name
 
@@ -105,7 +100,7 @@ def test_a_batch_log_says_the_same_as_a_clean_file(watch, metrics, tmp_path):
 def test_a_file_that_cannot_be_judged_exits_64(metrics, content, words):
     if content is not None:
         metrics.write_text(content)
-    result = status(metrics)
+    result = raw_status(metrics)
     assert (result.returncode, result.stdout) == (64, b"")
     assert words in result.stderr.decode() and str(metrics) in result.stderr.decode()
 
@@ -124,7 +119,7 @@ def test_promtool_accepts_the_metrics_of_a_failed_campaign_with_odd_names(launch
     with metrics.open("a") as file:
         print(json.dumps({**verdict, "work": dict(zip(counts, range(8)))}), file=file)
 
-    page = status("--prometheus", metrics).stdout
+    page = raw_status("--prometheus", metrics).stdout
     subprocess.run(["promtool", "check", "metrics"], input=page, check=True)
     samples = {(line.split("{")[0], line.split('/metrics"')[1].rsplit("} ")[0]): float(line.split()[-1])
                for line in page.decode().splitlines() if not line.startswith("#")}

@@ -9,9 +9,8 @@ import pytest
 from harness import BINARY, METRICS, MPIEXEC, QUALIFICATION, VERDICT, Fault, eventually
 from harness.faults import pretend_hosts, suffering
 from harness.mpi import OPEN_MPI, RANK_VARIABLE, STOP_SIGNAL
-from harness.proof import SLACK, failed_start
+from harness.proof import SILENCE, SLACK, failed_start
 
-SILENCE = 30
 GRACE = 2
 ROOT, MASTER, WORKER = 0, 1, 3
 ROLES = pytest.mark.parametrize("rank", [ROOT, MASTER, WORKER], ids=["root", "master", "worker"])

@@ -12,6 +12,7 @@ import pytest
 
 from harness import BINARY, METRICS, MPIEXEC, QUALIFICATION, WITNESS, Fault, eventually
 from harness.faults import preload, suffering
+from harness.job import status
 from harness.witness import await_locks
 
 FOLDER = ".symcc-witnesses"
@@ -48,10 +49,6 @@ def await_outcome(job, outcome):
     seen = len(job.records(WITNESS))
     return job.wait_until(lambda: next((each for each in job.records(WITNESS)[seen:]
                                         if each["outcome"] == outcome), None), f"a generation that {outcome}")
-
-
-def status(path, *flags):
-    return subprocess.run([BINARY, "status", *flags, path], capture_output=True, text=True)
 
 
 def test_a_check_without_a_launcher_proves_against_a_witness_in_a_parent(start, witness, shared):
@@ -200,6 +197,20 @@ def test_a_double_grant_stands_when_the_locks_heal_and_another_witness_returns(w
     assert "node8" in job.failure(70, "not_excluded")["detail"]
 
 
+def test_a_witness_with_one_local_kind_does_not_excuse_a_double_grant_of_another(witness, alone, shared):
+    first, drift = witness(), Fault("domain", armed=False, kinds="posix")
+    job = alone("watch", "--interval", "50ms", faults=[drift])
+    job.wait_generation(1)
+    first.stop()
+    first.wait()
+    drift.arm()
+    witness(boot=8, faults=[Fault("domain", kinds="flock")])
+    job.wait_until(lambda: list((shared / FOLDER).glob("*/answers/*")), "an answer")
+    drift.disarm()
+    witness()
+    assert "posix" in [error["lock_kind"] for error in job.finish(70)["errors"]]
+
+
 def test_a_witness_with_local_locks_is_overruled_by_one_that_restarts(witness, alone, shared):
     first = witness()
     job = alone("watch", "--interval", "50ms", *PATIENT)
@@ -212,6 +223,12 @@ def test_a_witness_with_local_locks_is_overruled_by_one_that_restarts(witness, a
     job.wait_until(lambda: "node8 seems to have local locks" in job.stderr, "a warning")
     job.stop()
     assert job.finish(0)["cluster_lock_verified"]
+
+
+@pytest.mark.parametrize("flags, advised", [([], True), (["--for", "sqlite"], False)])
+def test_a_witness_is_advised_only_where_it_would_do(alone, flags, advised):
+    hint = alone("check", *flags).failure(65, "single_host")["hint"]
+    assert ("Run `symcc-mpid witness" in hint) == advised and "srun -N 2" in hint
 
 
 def test_a_job_finds_its_answer_among_thousands(witness, alone, shared):

@@ -2,6 +2,7 @@
 
 #include "base/wire.hpp"
 #include "job/workload.hpp"
+#include "sim/roles.hpp"
 #include "unit/catch.hpp"
 
 namespace mpid {

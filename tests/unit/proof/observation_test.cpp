@@ -3,7 +3,6 @@
 #include <stdexcept>
 #include <type_traits>
 
-#include "base/text.hpp"
 #include "unit/catch.hpp"
 
 namespace mpid {

@@ -4,21 +4,10 @@
 #include "report/reporter.hpp"
 #include "report/wording.hpp"
 #include "unit/catch.hpp"
+#include "unit/report/samples.hpp"
 
 namespace mpid {
 namespace {
-
-Member mounted(Rank rank, const Mount& mount) {
-  return {.rank = rank, .host = fmt::format("node{:03}", rank), .capability = Capability{.mount = mount}};
-}
-
-Error double_grant(LockKind kind, Rank rank, Rank holder) {
-  return {.stage = Stage::kStartup,
-          .category = Category::kNotExcluded,
-          .rank = rank,
-          .lock_kind = kind,
-          .other_rank = holder};
-}
 
 TEST_CASE("host names fold into ranges") {
   CHECK(host_ranges({"n3", "n1", "n2", "n9", "n10", "login"}) == "login,n[1-3,9-10]");
@@ -41,9 +30,9 @@ TEST_CASE("other people's text can neither forge a line nor steer a terminal") {
 
 TEST_CASE("a thousand hosts make a table of a few rows") {
   Qualification proof{.locks = {{.kind = LockKind::kFlock}, {.kind = LockKind::kPosix, .passed = true}},
-                      .errors = {double_grant(LockKind::kFlock, 500, 499)}};
+                      .errors = {granted_twice(LockKind::kFlock, 500, 499)}};
   for (Rank rank = 0; rank < 1000; ++rank) {
-    proof.members.push_back(mounted(rank, {"nfs", "nas:/x", rank == 500 ? "local_lock=flock" : "rw"}));
+    proof.members.push_back(member_with(rank, {"nfs", "nas:/x", rank == 500 ? "local_lock=flock" : "rw"}));
   }
   CHECK(lock_table(proof, false) == R"(
   HOSTS                  flock         posix  LOCAL PROBE

@@ -5,21 +5,10 @@
 #include <cerrno>
 
 #include "unit/catch.hpp"
+#include "unit/report/samples.hpp"
 
 namespace mpid {
 namespace {
-
-Member member_with(Rank rank, const Mount& mount) {
-  return {.rank = rank, .host = fmt::format("node{:03}", rank), .capability = Capability{.mount = mount}};
-}
-
-Error granted_twice(LockKind kind, Rank rank, Rank holder) {
-  return {.stage = Stage::kStartup,
-          .category = Category::kNotExcluded,
-          .rank = rank,
-          .lock_kind = kind,
-          .other_rank = holder};
-}
 
 /// The hint where two hosts have the same mount.
 std::string hint_on(const Mount& mount, const Error& error, const std::string& directory = "/shared") {

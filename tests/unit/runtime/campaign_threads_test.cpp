@@ -9,6 +9,7 @@
 #include "job/workload.hpp"
 #include "runtime/runner.hpp"
 #include "runtime/store_workers.hpp"
+#include "sim/roles.hpp"
 #include "unit/catch.hpp"
 #include "unit/temporary_folder.hpp"
 
