@@ -11,8 +11,7 @@ dependencies:
   - pkg-config
   - mpich
   - libsodium
-  - fmt
-  - spdlog
+  - spdlog>=1.12  # It brings the fmt that fits it. Older ones have a copy of their own, which clashes.
   - nlohmann_json
   - cli11
   - catch2

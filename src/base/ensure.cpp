@@ -1,6 +1,6 @@
 #include "base/ensure.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <cstdlib>

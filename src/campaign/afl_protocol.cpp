@@ -1,6 +1,6 @@
 #include "campaign/afl_protocol.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstring>

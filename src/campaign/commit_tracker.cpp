@@ -1,6 +1,6 @@
 #include "campaign/commit_tracker.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "campaign/guide.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "campaign/peer_waits.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/overloaded.hpp"
 #include "campaign/policy.hpp"

@@ -1,6 +1,6 @@
 #include "campaign/replayer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "cli/console.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spdlog/logger.h>
 #include <spdlog/sinks/stdout_sinks.h>
 #include <unistd.h>

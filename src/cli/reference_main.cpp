@@ -1,6 +1,6 @@
 // settings-reference FILE...: writes the table of settings, guarantees or applications into the marked part
 // of each page, and of the shell completion. It is not installed.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 #include <set>

@@ -1,6 +1,6 @@
 #include "cli/value_readers.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <pwd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "guard/core.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/overloaded.hpp"
 #include "job/command_lease.hpp"

@@ -1,6 +1,6 @@
 #include "guard/daemon.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 #include <utility>

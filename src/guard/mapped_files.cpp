@@ -1,6 +1,6 @@
 #include "guard/mapped_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <set>
 #include <sstream>

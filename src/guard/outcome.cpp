@@ -1,6 +1,6 @@
 #include "guard/outcome.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/wording.hpp"
 

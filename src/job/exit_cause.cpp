@@ -1,6 +1,6 @@
 #include "job/exit_cause.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

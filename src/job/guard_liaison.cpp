@@ -1,7 +1,5 @@
 #include "job/guard_liaison.hpp"
 
-#include <fmt/core.h>
-
 #include <utility>
 
 #include "job/command_lease.hpp"

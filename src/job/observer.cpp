@@ -1,6 +1,6 @@
 #include "job/observer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace mpid {
 

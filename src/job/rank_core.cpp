@@ -1,6 +1,6 @@
 #include "job/rank_core.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "job/workload.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

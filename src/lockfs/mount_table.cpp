@@ -1,6 +1,6 @@
 #include "lockfs/mount_table.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
 

@@ -1,6 +1,6 @@
 #include "mpi/bootstrap.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdio>

@@ -1,7 +1,7 @@
 #include "mpi/launcher_link.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <unistd.h>

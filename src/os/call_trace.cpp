@@ -1,6 +1,6 @@
 #include "os/call_trace.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "proof/assessment.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

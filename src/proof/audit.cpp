@@ -1,7 +1,5 @@
 #include "proof/audit.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <set>
 

@@ -5,7 +5,7 @@
 // in one group. Each file has one guest, so that a refusal can only come from its host. Every master first
 // has the next few as its guests. Then one master of each other group is a guest of the largest, which joins
 // groups that a run of faulty hosts has kept apart.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,7 +1,7 @@
 // The trials of what one host sees of another's writes.
 //
 // A file is closed after its creation, since a mount of an object store hides it until then.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <sstream>

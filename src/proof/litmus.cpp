@@ -1,7 +1,7 @@
 // The lock litmus. There is one round, with a file of its own, for each host and kind of lock, and all rounds
 // run at once. Each host holds one lock and tries to take those that the other hosts hold. Then it passes its
 // lock to the next host, which keeps it until the next generation.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "proof/mount_checks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cerrno>

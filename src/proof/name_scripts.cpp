@@ -1,6 +1,6 @@
 // The trials of what happens to names. Each takes turns to catch a cache, and then races, since some mounts
 // check first and act afterwards.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "proof/script.hpp"
 

@@ -1,6 +1,6 @@
 #include "proof/observation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <exception>

@@ -1,6 +1,6 @@
 #include "proof/phase_barrier.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "proof/scratch_names.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

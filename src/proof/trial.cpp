@@ -1,7 +1,7 @@
 // Plays a Script between each host and its neighbour, and assesses the claim. One fault shows that it fails.
 // It holds only if the turns were quick enough to beat a cache and every pair has really raced, and until
 // then the trial is repeated with new files. After a stall it is undecided.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "proof/witness.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <utility>
 

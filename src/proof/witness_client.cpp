@@ -1,6 +1,6 @@
 #include "proof/witness_client.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

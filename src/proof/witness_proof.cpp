@@ -1,6 +1,6 @@
 #include "proof/witness_proof.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

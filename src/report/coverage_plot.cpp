@@ -1,6 +1,6 @@
 #include "report/coverage_plot.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/wording.hpp"
 

@@ -1,6 +1,6 @@
 #include "report/job_list.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "report/reporter.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

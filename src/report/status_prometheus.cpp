@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/json_parts.hpp"
 #include "report/status_view.hpp"

@@ -1,7 +1,7 @@
 #include "report/wording.hpp"
 
 #include <fmt/chrono.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

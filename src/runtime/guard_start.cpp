@@ -1,6 +1,6 @@
 #include "runtime/guard_start.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>

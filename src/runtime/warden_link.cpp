@@ -1,6 +1,6 @@
 #include "runtime/warden_link.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 
 #include "base/wire.hpp"

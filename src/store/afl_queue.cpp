@@ -1,6 +1,6 @@
 #include "store/afl_queue.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

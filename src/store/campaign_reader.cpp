@@ -1,6 +1,6 @@
 #include "store/campaign_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

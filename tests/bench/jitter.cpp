@@ -1,5 +1,5 @@
 // Prints the seconds that one jitter decision takes: one call of D(g), with its SHA-256.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 

@@ -2,7 +2,7 @@
 //
 // Run it with one rank on each host. It prints the seconds that each generation took, from a common start
 // until the last rank is done. Both baselines use flock and the daemon's own file-system code, and must pass.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <mpi.h>
 
 #include <chrono>

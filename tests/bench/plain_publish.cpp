@@ -1,7 +1,7 @@
 // plain_publish DIR FILES BATCH: writes, syncs and renames the numbers 1..FILES into DIR, one after another,
 // under their hashes. It syncs DIR once for each BATCH files, and prints the seconds that it all took.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <chrono>

@@ -1,6 +1,6 @@
 // scale HOSTS: prints the phases, messages and file-system calls of one simulated renewal at default
 // settings, and then the calls of an audit.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

@@ -1,6 +1,6 @@
 // start_up HOSTS RANKS_PER_HOST watch|run: does what the root does at the start of such a job, without MPI.
 // Prints the bytes that it would send, and by how many bytes its peak memory grew.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "sim/command.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/overloaded.hpp"
 

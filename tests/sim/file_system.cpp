@@ -1,6 +1,6 @@
 #include "sim/file_system.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

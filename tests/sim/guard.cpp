@@ -1,6 +1,6 @@
 #include "sim/guard.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/overloaded.hpp"
 #include "sim/rank.hpp"

@@ -1,6 +1,6 @@
 #include "sim/job.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/guard.hpp"
 #include "sim/invariants.hpp"

@@ -1,7 +1,7 @@
 // `simulate FIRST COUNT` runs the seeds from FIRST on, and prints the trace of the first that breaks a
 // promise. `simulate SEED` prints the trace of one seed. With `site` in front, both simulate a site with
 // witnesses. `simulate NAME` prints the trace of an example in tests/traces, without its comments.
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "sim/examples.hpp"
 #include "sim/trace.hpp"

@@ -1,6 +1,6 @@
 #include "sim/rank.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

@@ -1,6 +1,6 @@
 #include "sim/trace.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/overloaded.hpp"
 

@@ -1,5 +1,5 @@
 // What must hold for each job of a site, whatever happens to its witnesses.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sim/witness_site.hpp"
 

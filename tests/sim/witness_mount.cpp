@@ -1,6 +1,6 @@
 #include "sim/witness_mount.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace mpid::sim {
 namespace {

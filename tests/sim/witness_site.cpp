@@ -1,6 +1,6 @@
 #include "sim/witness_site.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "proof/witness.hpp"
 #include "sim/job.hpp"

@@ -1,4 +1,3 @@
-#include <fmt/core.h>
 
 #include "report/lock_table.hpp"
 #include "report/reporter.hpp"

@@ -1,7 +1,5 @@
 #include "report/hints.hpp"
 
-#include <fmt/core.h>
-
 #include <cerrno>
 
 #include "unit/catch.hpp"

@@ -1,7 +1,7 @@
 // Members and errors for the tests of reports.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "report/hints.hpp"
 
