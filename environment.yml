@@ -4,7 +4,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - gxx=13
+  - gxx
   - sysroot_linux-64=2.28  # The program then runs on RHEL 8 and on all that is newer.
   - meson
   - ninja

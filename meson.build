@@ -23,6 +23,7 @@ spdlog = dependency('spdlog', include_type: 'system')
 json = dependency('nlohmann_json', include_type: 'system')
 cli11 = dependency('CLI11', include_type: 'system')
 threads = dependency('threads')
+dl = cpp.find_library('dl')  # glibc has it apart until 2.34.
 
 headers = include_directories('include')
 

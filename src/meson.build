@@ -48,7 +48,7 @@ layers = [
   ]],
 ]
 private_needs = {
-  'mpi': declare_dependency(compile_args: '-DMPID_MPIEXEC="@0@"'.format(mpiexec), dependencies: mpi),
+  'mpi': declare_dependency(compile_args: '-DMPID_MPIEXEC="@0@"'.format(mpiexec), dependencies: [mpi, dl]),
   'cli': cli11,
 }
 

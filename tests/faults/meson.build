@@ -1,4 +1,4 @@
 # Fortified headers would define the very functions that this library replaces.
 shared_module('faults', 'calls.cpp', 'locks.cpp', 'plan.cpp',
   cpp_args: ['-U_FORTIFY_SOURCE'],
-  dependencies: cpp.find_library('dl'))
+  dependencies: dl)
