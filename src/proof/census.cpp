@@ -125,7 +125,8 @@ class Census : public Experiment {
     for (std::uint32_t number = 0; number < visits_.size(); ++number) {
       actors.push_back({offering() ? visits_[number].maker : visits_[number].guest, number});
     }
-    std::vector<Op> ops = offering() ? std::vector<Op>{{kCreate}, {kClose}} : std::vector<Op>{{kOpen}};
+    std::vector<Op> ops{{offering() ? kCreate : kOpen}};
+    if (offering()) ops.push_back({kClose});
     if (kind_ && offering()) ops.insert(ops.end(), {{kOpen}, {kLock}});
     if (kind_ && !offering()) ops.push_back({kLock, Expect::kRefusal});
     if (!offering()) ops.push_back({kClose, Expect::kAnything});

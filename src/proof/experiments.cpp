@@ -69,9 +69,11 @@ Plan audit_plan(const ProofConfig& config) {
 }  // namespace
 
 std::vector<PlannedExperiment> plan_experiments(const ProofConfig& config, Generation generation) {
-  // It has a lane of its own, since an earlier look for witnesses may still hang.
-  if (config.ring.hosts == 1)
-    return generation == 0 || config.audits() ? Plan{} : Plan{{.make = own_mount, .own_lane = true}};
+  if (config.ring.hosts == 1) {
+    if (generation == 0 || config.audits()) return {};
+    // It has a lane of its own, since an earlier look for witnesses may still hang.
+    return {{.make = own_mount, .own_lane = true}};
+  }
   if (config.audits()) return audit_plan(config);
   return generation == 0 ? start_up_plan(config) : renewal_plan(config, generation);
 }
