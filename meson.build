@@ -3,7 +3,7 @@ project(
   'cpp',
   version: '0.1.0',
   meson_version: '>=0.61',
-  # One compilation for each layer takes a third of the time. `-Dunity=off` suits small edits better.
+  # One compilation for each layer takes less than half the time. `-Dunity=off` suits small edits better.
   default_options: [
     'cpp_std=c++20', 'buildtype=release', 'optimization=2', 'warning_level=3', 'unity=on', 'unity_size=100',
   ],
