@@ -105,9 +105,11 @@ def test_nfs_of_unknown_version_is_taken_for_nfs_3(launch, lab, mount):
 
 @on_mounts("nfs4")
 def test_atomic_rename_holds_on_nfs_only_without_its_cache_of_names(check, lab, mount):
-    def read_after_a_rename(folder):
-        lab.on("g2", "sh", "-c", f"echo old >{folder}/file; ln {folder}/file {folder}/kept; sleep 1")
-        lab.on("g1", "cat", f"{folder}/file")
+    def read_after_a_rename(parent):
+        # The link keeps the old file on the server. The reader has made nothing in this folder.
+        folder = f"{parent}/by-g2"
+        lab.on("g2", "sh", "-c", f"mkdir {folder}; cd {folder}; echo old >file; ln file kept; sleep 1")
+        lab.on("g1", "cat", f"{folder}/file", f"{folder}/file")
         lab.on("g2", "sh", "-c", f"echo new >{folder}/draft; mv {folder}/draft {folder}/file")
         return lab.on("g1", "cat", f"{folder}/file").strip()
 
