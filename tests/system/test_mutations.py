@@ -118,7 +118,7 @@ MUTATIONS = [
              unit("job", "an undisturbed campaign*")),
     Mutation("a master gives its counts while others still offer", "src/campaign/master.cpp",
              "all_offers_over_ && !work_open()", "offers_over_ && !work_open()",
-             unit("job", "a planned stop counts*")),
+             unit("job", "the limit on the corpus*")),
     Mutation("the next fence is ignored", "src/campaign/master.cpp",
              "seen.highest <= *fence_", "seen.highest <= *fence_ + 1",
              unit("job", "a job that is overtaken*")),
