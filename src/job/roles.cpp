@@ -18,7 +18,6 @@ std::vector<Claim> required_claims(const Settings& settings) {
   return {claims.begin(), claims.end()};
 }
 
-/// A witness shows only that locks exclude, so it is of no use to a job that needs more across hosts.
 /// The first masters of all hosts are listed first, then the second ones, and so on. On hosts that are alike
 /// each such group is one series, whether the launcher placed the ranks in blocks or in turn.
 std::vector<campaign::MasterSeries> owners_in(const Topology& topology) {
@@ -35,6 +34,7 @@ std::vector<campaign::MasterSeries> owners_in(const Topology& topology) {
 
 }  // namespace
 
+// A witness shows only that locks exclude, so it is of no use to a job that needs more across hosts.
 bool witness_would_do(const Settings& settings) {
   const bool needs_more = settings.require_cross_host && !required_claims(settings).empty();
   return settings.rehearse == 0 && !needs_more &&

@@ -169,43 +169,38 @@ def test_a_mount_that_fails_is_not_taken_for_a_dead_witness(witness, alone, effe
     job.failure(70, category)
 
 
-def test_a_double_grant_with_a_new_witness_stands_when_the_locks_have_healed(witness, alone, shared):
-    first, drift = witness(), Fault("domain", armed=False)
-    job = alone("watch", "--interval", "50ms", *PATIENT, faults=[drift])
-    job.wait_generation(1)
-    first.stop()
-    first.wait()
-    drift.arm()
-    witness(boot=8)
-    job.wait_until(lambda: list((shared / FOLDER).glob("*/answers/*")), "an answer")
+@pytest.fixture
+def accused(witness, alone, shared):
+    """accused(*flags) gives a job whose locks have turned local, and the new witness that has shown it."""
+    def accuse(*flags, accuser_faults=(), **local):
+        first, drift = witness(), Fault("domain", armed=False, **local)
+        job = alone("watch", "--interval", "50ms", *flags, faults=[drift])
+        job.wait_generation(1)
+        first.stop()
+        first.wait()
+        drift.arm()
+        accuser = witness(boot=8, faults=accuser_faults)
+        job.wait_until(lambda: list((shared / FOLDER).glob("*/answers/*")), "an answer")
+        return job, drift, accuser
+    return accuse
+
+
+def test_a_double_grant_with_a_new_witness_stands_when_the_locks_have_healed(accused):
+    job, drift, _ = accused(*PATIENT)
     drift.disarm()
     assert "node8" in job.failure(70, "not_excluded")["detail"]
 
 
-def test_a_double_grant_stands_when_the_locks_heal_and_another_witness_returns(witness, alone, shared):
-    first, drift = witness(), Fault("domain", armed=False)
-    job = alone("watch", "--interval", "50ms", *PATIENT, faults=[drift])
-    job.wait_generation(1)
-    first.stop()
-    first.wait()
-    drift.arm()
-    accuser = witness(boot=8)
-    job.wait_until(lambda: list((shared / FOLDER).glob("*/answers/*")), "an answer")
+def test_a_double_grant_stands_when_the_locks_heal_and_another_witness_returns(accused, witness):
+    job, drift, accuser = accused(*PATIENT)
     accuser.signal(signal.SIGSTOP)
     drift.disarm()
     witness()
     assert "node8" in job.failure(70, "not_excluded")["detail"]
 
 
-def test_a_witness_with_one_local_kind_does_not_excuse_a_double_grant_of_another(witness, alone, shared):
-    first, drift = witness(), Fault("domain", armed=False, kinds="posix")
-    job = alone("watch", "--interval", "50ms", faults=[drift])
-    job.wait_generation(1)
-    first.stop()
-    first.wait()
-    drift.arm()
-    witness(boot=8, faults=[Fault("domain", kinds="flock")])
-    job.wait_until(lambda: list((shared / FOLDER).glob("*/answers/*")), "an answer")
+def test_a_witness_with_one_local_kind_does_not_excuse_a_double_grant_of_another(accused, witness):
+    job, drift, _ = accused(kinds="posix", accuser_faults=[Fault("domain", kinds="flock")])
     drift.disarm()
     witness()
     assert "posix" in [error["lock_kind"] for error in job.finish(70)["errors"]]
