@@ -2,10 +2,11 @@
 layers = [
   ['base', [], [fmt, sodium], ['digest', 'ending', 'ensure', 'guarantee', 'text']],
   ['proof', ['base'], [], [
-    'applications', 'assessment', 'audit', 'capability', 'census', 'config', 'coordinator', 'data_scripts', 'evidence',
-    'experiment', 'experiments', 'fresh_lock_diagnosis', 'killed_holder', 'litmus', 'lock_scripts', 'name_scripts',
-    'mount_checks', 'observation', 'own_mount', 'participant', 'phase_barrier', 'renewal_schedule', 'ring', 'roll_call',
-    'scratch_names', 'task', 'topology', 'trial', 'witness', 'witness_client', 'witness_disk', 'witness_proof',
+    'applications', 'assessment', 'audit', 'capability', 'census', 'config', 'coordinator', 'data_scripts',
+    'double_grants', 'evidence', 'experiment', 'experiments', 'fresh_lock_diagnosis', 'killed_holder', 'litmus',
+    'lock_scripts', 'name_scripts', 'mount_checks', 'observation', 'own_mount', 'participant', 'phase_barrier',
+    'renewal_schedule', 'ring', 'roll_call', 'scratch_names', 'task', 'topology', 'trial', 'witness', 'witness_client',
+    'witness_disk', 'witness_proof',
   ]],
   ['campaign', ['base'], [], [
     'afl_protocol', 'bit_set', 'commit_tracker', 'coordinator', 'courier', 'coverage', 'diagnosis', 'dispatcher',

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "proof/witness_disk.hpp"
+#include "proof/double_grants.hpp"
 
 namespace mpid {
 
@@ -15,14 +15,6 @@ struct LookForWitnesses {
   std::string boot_id{};
   std::vector<LockKind> kinds{};
   std::vector<UserId> trusted{};
-};
-
-/// What one witness has shown.
-struct Testimony {
-  WitnessCard card{};
-  UserId user = 0;
-  std::string folder{};
-  std::vector<LockKind> granted_twice{};  ///< Empty if all its locks were refused, as they should be.
 };
 
 struct WitnessReport {
@@ -49,14 +41,13 @@ class WitnessClient {
   /// A witness whose locks were granted to this job, which keeps them.
   struct Question {
     Testimony if_answered;
-    bool follows_refusal = false;
-    std::string name{};  ///< Empty until it is asked.
+    std::set<LockKind> retried{};  ///< The kinds whose earlier double grants an answer overrules.
+    std::string name{};            ///< Empty until it is asked.
   };
 
   std::optional<Testimony> find_refusal(const LookForWitnesses& request, const Surroundings& around,
                                         WitnessReport& report);
   void collect_answers(const LookForWitnesses& request, bool refused, WitnessReport& report);
-  void note_double_grant(const Testimony& testimony, bool between_refusals);
   void weigh(const std::optional<Testimony>& refusal, WitnessReport& report) const;
   /// These fail with the obstacle, in words.
   Result<Testimony, std::string> read_card(const WitnessPaths& witness, const LookForWitnesses& request);
@@ -67,10 +58,8 @@ class WitnessClient {
   WitnessDisk& disk_;
   std::set<std::string> sound_hosts_;  // Whose witnesses have ever refused this job.
   // The rest lasts until `withdraw`.
-  bool refused_ = false;
-  std::map<std::string, Question> questions_;       // By the witness's folder.
-  std::map<std::string, Testimony> double_grants_;  // By its host.
-  std::set<std::string> overruled_;                 // The hosts whose witnesses have shown local locks.
+  std::map<std::string, Question> questions_;  // By the witness's folder.
+  DoubleGrants double_grants_;
 };
 
 }  // namespace mpid

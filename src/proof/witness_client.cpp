@@ -37,35 +37,33 @@ WitnessReport WitnessClient::look(const LookForWitnesses& request) {
   report.mount_changed = !around->on_held_mount;
   const std::optional<Testimony> refusal = find_refusal(request, *around, report);
   collect_answers(request, refusal.has_value(), report);
-  if (refusal) disk_.hold_mount();
-  refused_ = refused_ || refusal;
+  if (refusal) {
+    double_grants_.note_refusal();
+    disk_.hold_mount();
+  }
   weigh(refusal, report);
   if (report.testimony && !report.in_doubt) withdraw();
   report.awaits_answer = !questions_.empty() || report.in_doubt;
   return report;
 }
 
-// A double grant does not say which of the two mounts is at fault. If that witness has refused this job,
-// before or since, it is this one. If only another does, this host's locks reach the server now, but they may
-// have healed. So it stands until its witness has shown another between two refusals.
+// A witness that has ever refused this job has no local locks, so a double grant with it is final.
 void WitnessClient::weigh(const std::optional<Testimony>& refusal, WitnessReport& report) const {
   if (refusal) report.obstacles.clear();
   report.testimony = refusal;
-  for (const auto& [host, double_grant] : double_grants_) {
-    if (refusal && overruled_.contains(host) && !sound_hosts_.contains(host)) {
+  for (const auto& [host, shown] : double_grants_.by_host()) {
+    if (refusal && shown.overruled() && !sound_hosts_.contains(host)) {
       add_obstacle(fmt::format("the witness on {} seems to have local locks", host), report);
       continue;
     }
-    report.testimony = double_grant;
+    report.testimony = shown.testimony;
     report.in_doubt = !sound_hosts_.contains(host);
     if (!report.in_doubt) return;
   }
 }
 
 void WitnessClient::withdraw() {
-  refused_ = false;
-  double_grants_.clear();
-  overruled_.clear();
+  double_grants_ = {};
   for (const auto& [folder, question] : std::exchange(questions_, {})) drop(question);
 }
 
@@ -95,7 +93,7 @@ std::optional<Testimony> WitnessClient::find_refusal(const LookForWitnesses& req
         tried = fmt::format("the witness on {} runs on this very machine", tried->card.host);
       if (tried) tried = try_locks(*tried, request);
       if (tried && !tried->granted_twice.empty() && questions_.size() < kMostQuestions) {
-        questions_.emplace(witness.folder, Question{*tried, refused_});
+        questions_.emplace(witness.folder, Question{*tried});
         continue;
       }
       close_files(disk_, witness);
@@ -103,7 +101,7 @@ std::optional<Testimony> WitnessClient::find_refusal(const LookForWitnesses& req
       if (!tried || !tried->granted_twice.empty()) continue;
       refusal = *tried;
       sound_hosts_.insert(tried->card.host);
-      if (double_grants_.empty()) return refusal;
+      if (double_grants_.by_host().empty()) return refusal;
     }
   }
   return refusal;
@@ -147,11 +145,13 @@ void WitnessClient::collect_answers(const LookForWitnesses& request, bool refuse
   for (auto entry = questions_.begin(); entry != questions_.end();) {
     Question& question = entry->second;
     const std::string& host = question.if_answered.card.host;
-    // After a refusal only a later grant is worth a wait. The witness is tried again for one.
-    const bool outdated = refused && !question.follows_refusal;
-    const Io<bool> answered = !outdated || !question.name.empty() ? is_answered(question, request) : false;
+    const bool is_new = question.name.empty();
+    if (is_new && refused) question.retried = double_grants_.disputed_among(question.if_answered);
+    // Beside a refusal only a retry is worth a wait. The next look tries this witness again.
+    const bool outdated = refused && question.retried.empty();
+    const Io<bool> answered = is_new && outdated ? false : is_answered(question, request);
     if (answered && *answered) {
-      note_double_grant(question.if_answered, refused && question.follows_refusal);
+      double_grants_.note_answer(question.if_answered, question.retried);
     } else {
       add_obstacle(fmt::format("the witness on {} does not keep this host from its locks, and {}", host,
                                answered ? "has not answered" : "cannot be asked: " + answered.error().text()),
@@ -161,17 +161,6 @@ void WitnessClient::collect_answers(const LookForWitnesses& request, bool refuse
     if (!open) drop(question);
     entry = open ? std::next(entry) : questions_.erase(entry);
   }
-}
-
-// A witness's local locks explain only those kinds that it has granted twice again.
-void WitnessClient::note_double_grant(const Testimony& testimony, bool between_refusals) {
-  const std::string& host = testimony.card.host;
-  std::vector<LockKind>& all_kinds = double_grants_.emplace(host, testimony).first->second.granted_twice;
-  for (const LockKind kind : testimony.granted_twice) {
-    if (std::ranges::count(all_kinds, kind) == 0) all_kinds.push_back(kind);
-  }
-  overruled_.erase(host);
-  if (between_refusals && all_kinds.size() == testimony.granted_twice.size()) overruled_.insert(host);
 }
 
 // The name is new, and made after the grant. So a stale cache can delay its answer, but never make one up.

@@ -90,6 +90,12 @@ class WitnessPromises {
     return generation.record.generation > 0 || job_.settings.require_cross_host;
   }
 
+  [[nodiscard]] bool saw_own_fault_during(const GenerationHistory& generation) const {
+    return std::ranges::any_of(
+        world_.witness_mount->saw_own_fault_at[fmt::format("job {}", job_.seed)],
+        [&](Seconds time) { return began_at(generation) < time && time < generation.ended_at; });
+  }
+
   void check_pass(const GenerationHistory& generation) const {
     const Qualification& proof = generation.record;
     const auto could_vouch = [&](const WitnessPlan& each) {
@@ -97,6 +103,7 @@ class WitnessPromises {
     };
     if (proof.cluster_lock_verified) {
       require(!broken_throughout(generation), "no broken mount passes");
+      require(!saw_own_fault_during(generation), "no pass follows a double grant that the job has caused");
       require(std::ranges::any_of(site_.witnesses, could_vouch),
               "only a trusted witness on another machine gives a pass");
     }

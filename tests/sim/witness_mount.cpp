@@ -85,7 +85,18 @@ Io<Listing> ModelWitnessDisk::list(const std::string& path, std::size_t most) {
     listing = {(*folder)->owner, names_in(path)};
     listing.names.resize(std::min(listing.names.size(), most));
   }
+  const WitnessPaths witness{parent_of(path)};
+  if (path == witness.answers() && has_ignored_lock_in(witness.folder) &&
+      std::ranges::count(listing.names, last_name_made_in_[witness.questions()]) > 0)
+    mount_.saw_own_fault_at[name_].push_back(process_.world.now());
   return listing;
+}
+
+bool ModelWitnessDisk::has_ignored_lock_in(const std::string& folder) const {
+  const auto is_ignored = [&](const auto& held) { return held.owner == &process_ && held.ignored; };
+  return std::ranges::any_of(open_, [&](const auto& entry) {
+    return parent_of(entry.first) == folder && std::ranges::any_of(entry.second.node->holdings, is_ignored);
+  });
 }
 
 Io<FileFacts> ModelWitnessDisk::stat(const std::string& path) {
@@ -122,6 +133,7 @@ Io<FileFacts> ModelWitnessDisk::create(const std::string& path, const std::strin
   if (!node) return node.error();
   if (found_ != &client()) return IoError{"create", path, EXDEV};
   (*node)->content = content;
+  last_name_made_in_[parent_of(path)] = path.substr(path.rfind('/') + 1);
   ensure(open_.emplace(path, OpenFile{*node, &client()}).second, "a file is open once");
   return facts(**node);
 }
@@ -153,7 +165,7 @@ Io<Done> ModelWitnessDisk::lock(const std::string& path, LockKind kind, LockMode
   if (mode == LockMode::kUnlocked) return release(*file.node, kind), Done{};
   const WitnessMount::Holding wanted{&process_, file.client, kind, mode == LockMode::kShared,
                                      !file.client->local.contains(kind)};
-  const std::vector<WitnessMount::Holding>& holdings = file.node->holdings;
+  std::vector<WitnessMount::Holding>& holdings = file.node->holdings;
   // A client does not ask the server for a lock that it thinks it has.
   if (std::ranges::any_of(holdings,
                           [&](const auto& held) { return held.owner == &process_ && held.kind == kind; }))
@@ -167,7 +179,9 @@ Io<Done> ModelWitnessDisk::lock(const std::string& path, LockKind kind, LockMode
     process_.world.note(name_, "  refused");
     return IoError{call, path, EAGAIN};
   }
-  file.node->holdings.push_back(wanted);
+  for (WitnessMount::Holding& held : holdings)
+    held.ignored = held.ignored || (held.kind == kind && !wanted.shared && wanted.at_server);
+  holdings.push_back(wanted);
   return Done{};
 }
 

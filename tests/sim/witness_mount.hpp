@@ -31,6 +31,7 @@ struct WitnessMount {
     bool shared;
     bool at_server;               ///< Otherwise only its own client knows of it.
     bool outlives_owner = false;  ///< Its host has crashed.
+    bool ignored = false;         ///< The server, not knowing of it, has granted an exclusive lock.
   };
   struct Node {
     UserId owner = 0;
@@ -49,6 +50,8 @@ struct WitnessMount {
   std::map<std::uint32_t, Client*> client_of_host{};
   std::map<std::string, std::shared_ptr<Node>> nodes{};
   std::uint64_t last_number = 0;
+  /// When each job has seen an answer that was given only because its own lock was local.
+  std::map<std::string, std::vector<Seconds>> saw_own_fault_at{};
 };
 
 /// Each call sleeps first, so it must be made in a Fiber.
@@ -88,6 +91,7 @@ class ModelWitnessDisk final : public WitnessDisk {
   Io<NodePointer> make(const std::string& call, const std::string& path);
   [[nodiscard]] FileFacts facts(const WitnessMount::Node& node) const;
   [[nodiscard]] std::vector<std::string> names_in(const std::string& path) const;
+  [[nodiscard]] bool has_ignored_lock_in(const std::string& folder) const;
   void release(WitnessMount::Node& node, std::optional<LockKind> kind) const;
 
   Process& process_;
@@ -99,6 +103,7 @@ class ModelWitnessDisk final : public WitnessDisk {
   const WitnessMount::Client* found_ = nullptr;
   const WitnessMount::Client* held_ = nullptr;
   std::map<std::string, OpenFile> open_;
+  std::map<std::string, std::string> last_name_made_in_;  // By the folder.
 };
 
 /// A job's side.

@@ -182,6 +182,24 @@ void add_passing_fault(Site& site, Dice& dice) {
       {.directory = kParentFolder}};
 }
 
+/// The same, but the second witness has local locks too and is slow to answer, and the first comes back for a
+/// moment before the jobs' locks turn local.
+void add_passing_fault_beside_broken_witness(Site& site, Dice& dice) {
+  const Seconds leaves_at = kFirstJobAt + dice.up_to(kSiteSpan / 2);
+  const Seconds visits_at = leaves_at + dice.up_to(Seconds{3});
+  const Seconds leaves_again_at = visits_at + dice.up_to(Seconds{1});
+  const Seconds begins_at = leaves_again_at + dice.up_to(Seconds{1});
+  const Seconds heals_at = begins_at + dice.up_to(Seconds{2});
+  site.mount = {.changes_at = begins_at, .heals_at = heals_at, .local = random_local_kinds(dice)};
+  site.witnesses = {
+      {.events = {{Mishap::kStopped, leaves_at, visits_at - leaves_at},
+                  {Mishap::kStopped, leaves_again_at, heals_at - leaves_again_at + dice.up_to(Seconds{1})}}},
+      {.directory = kParentFolder,
+       .local = random_local_kinds(dice),
+       .events = {{Mishap::kFrozen, visits_at - dice.up_to(Seconds{1}), dice.up_to(Seconds{3})},
+                  {Mishap::kFrozen, heals_at - dice.up_to(Seconds{1}), dice.up_to(Seconds{3})}}}};
+}
+
 }  // namespace
 
 Site random_site(std::uint64_t seed) {
@@ -200,7 +218,8 @@ Site random_site(std::uint64_t seed) {
     if (change == 7) mount.stall = dice.up_to(Seconds{60});
     if (change < 6 && dice.one_in(4)) mount.heals_at = mount.changes_at + dice.up_to(kSiteSpan);
   }
-  if (dice.one_in(12)) add_passing_fault(site, dice);
+  if (dice.one_in(6))
+    (dice.one_in(2) ? add_passing_fault : add_passing_fault_beside_broken_witness)(site, dice);
   // The tasks of an array start together.
   const Seconds spread = dice.among({Seconds{0.02}, kSiteSpan / 2});
   const Seconds first = kFirstJobAt + dice.up_to(kSiteSpan / 2 - spread);

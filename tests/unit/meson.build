@@ -14,7 +14,8 @@ unit_tests = {
   'lockfs': [layer['lockfs'], ['mount_table', 'scratch_disk', 'sweep']],
   'os': [layer['os'], ['blocking_worker', 'supervisor']],
   'proof': [layer['proof'], [
-    'capability', 'coordinator', 'litmus', 'observation', 'participant', 'phase_barrier', 'renewal_schedule', 'topology',
+    'capability', 'coordinator', 'double_grants', 'litmus', 'observation', 'participant', 'phase_barrier',
+    'renewal_schedule', 'topology',
   ]],
   'report': [layer['report'], ['for_people', 'hints', 'record_stream']],
   'runtime': [layer['runtime'], ['campaign_threads', 'recorder']],
