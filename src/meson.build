@@ -24,7 +24,8 @@ layers = [
     'coverage_plot', 'job_list', 'record_reader', 'status_prometheus',
   ]],
   ['guard', ['job', 'report'], [], [
-    'allocation', 'command_processes', 'core', 'daemon', 'launch', 'mapped_files', 'outcome', 'signal_relay', 'warden',
+    'allocation', 'command_processes', 'core', 'daemon', 'environment', 'hydra', 'launch', 'mapped_files', 'open_mpi',
+    'outcome', 'signal_relay', 'site', 'warden',
   ]],
   ['os', ['base'], [threads], [
     'blocking_worker', 'call_trace', 'clock', 'command_keeper', 'entropy', 'environment', 'environment_reader', 'file',

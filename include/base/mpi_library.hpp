@@ -13,6 +13,11 @@ struct MpiLibrary {
   Family family = Family::kMpich;
   std::string version{};  ///< Such as "MPICH Version: 4.0.2".
   std::string mpiexec{};  ///< The path that the build has found. Empty if it has found none.
+
+  /// The option with which srun starts its ranks.
+  [[nodiscard]] std::string srun_option() const {
+    return family == Family::kOpenMpi ? "--mpi=pmix" : "--mpi=pmi2";
+  }
 };
 
 }  // namespace mpid

@@ -6,13 +6,9 @@
 #include <string_view>
 #include <vector>
 
+#include "guard/environment.hpp"
+
 namespace mpid::guard {
-
-/// Entries of the form NAME=value.
-using Environment = std::vector<std::string>;
-
-/// Empty if the variable is not set.
-std::string_view value_of(const Environment& environment, std::string_view name);
 
 /// The names in a list such as "n[01-03,7],rack[1-2]-gpu[1-4]". None if it is malformed or absurdly long.
 std::optional<std::vector<std::string>> expand_host_list(std::string_view list);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/ending.hpp"
+#include "base/mpi_library.hpp"
 #include "proof/records.hpp"
 
 namespace mpid {
@@ -21,6 +22,7 @@ struct HintContext {
   std::string afl_sync{};
   bool witness_would_do = false;  ///< If the job had only one host.
   std::string witness_host{};     ///< Of a double grant.
+  MpiLibrary mpi{};
 };
 
 /// A hint is never empty.

@@ -63,6 +63,7 @@ struct ReportContext {
   std::string scratch{};  ///< The folder of --scratch, if any.
   std::string afl_sync{};
   bool witness_would_do = false;
+  MpiLibrary mpi{};
 };
 
 /// Per second, between the last two progress records.

@@ -33,6 +33,7 @@ class Situation {
   [[nodiscard]] std::string folder() const;
   [[nodiscard]] bool has_scratch() const { return !context_.scratch.empty(); }
   [[nodiscard]] bool witness_would_do() const { return context_.witness_would_do; }
+  [[nodiscard]] std::string srun_option() const { return context_.mpi.srun_option(); }
   [[nodiscard]] bool has_errno(int number) const;
   /// Whether the error concerns a mount whose type starts so.
   [[nodiscard]] bool is_on(std::string_view type) const;

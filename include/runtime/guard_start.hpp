@@ -11,7 +11,7 @@ namespace mpid {
 Result<guard::DaemonPlan> prepare_daemon(const Settings& settings, const GuardSettings& guard,
                                          const std::vector<std::string>& environment, Log& log);
 
-/// Does not return if the daemon's launcher has started this process in place of srun. See guard/launch.hpp.
+/// Does not return if the daemon's launcher has started this process in place of srun. See guard/hydra.hpp.
 void start_proxies_if_asked(int argc, char** argv);
 
 }  // namespace mpid

@@ -71,13 +71,6 @@ bool is_same_host(std::string_view one, std::string_view other) {
 
 }  // namespace
 
-std::string_view value_of(const Environment& environment, std::string_view name) {
-  for (std::string_view entry : environment) {
-    if (take_until(entry, '=') == name) return entry;
-  }
-  return {};
-}
-
 std::optional<HostNames> expand_host_list(std::string_view list) {
   HostNames hosts;
   do {

@@ -107,7 +107,7 @@ Launcher Launcher::detect() {
 
 std::string Launcher::mismatch_text(const MpiLibrary& library) const {
   const bool open_mpi = library.family == MpiLibrary::Family::kOpenMpi;
-  const std::string srun = open_mpi ? "`srun --mpi=pmix`" : "`srun --mpi=pmi2`";
+  const std::string srun = fmt::format("`srun {}`", library.srun_option());
   std::string cure =
       "Launch with " + (library.mpiexec.empty() ? srun : library.mpiexec + ", or with " + srun);
   // Hydra speaks only PMI, and such a library only PMIx.

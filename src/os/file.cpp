@@ -13,6 +13,8 @@
 #include <memory>
 #include <utility>
 
+#include "base/text.hpp"
+
 namespace mpid {
 namespace {
 
@@ -177,7 +179,7 @@ std::vector<int> open_descriptors(int first) {
   const Io<std::vector<std::string>> names = folder ? list_folder(*folder) : folder.error();
   std::vector<int> numbers;
   for (const std::string& name : names ? *names : std::vector<std::string>{}) {
-    if (const int number = std::stoi(name); number >= first) numbers.push_back(number);
+    if (const auto number = exact_number<int>(name); number && *number >= first) numbers.push_back(*number);
   }
   return numbers;
 }

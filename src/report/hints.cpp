@@ -38,8 +38,8 @@ std::string slow_guarantee_cure(Guarantee guarantee, const Situation& situation)
 }
 
 std::string single_host_cure(const Situation& situation) {
-  const std::string launch =
-      "launch across nodes that each mount {folder}, as with `srun -N 2 --mpi=pmi2 symcc-mpid ...`.";
+  const std::string launch = "launch across nodes that each mount {folder}, as with `srun -N 2 " +
+                             situation.srun_option() + " symcc-mpid ...`.";
   return situation.say(
       (situation.witness_would_do()
            ? "A proof needs two hosts, and no witness has stood in for the second. Run `symcc-mpid witness "

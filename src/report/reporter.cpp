@@ -166,7 +166,8 @@ Reporter::Reporter(ReportContext context)
       memory_{.hints = {.directory = context_.directory,
                         .scratch = context_.scratch,
                         .afl_sync = context_.afl_sync,
-                        .witness_would_do = context_.witness_would_do}} {}
+                        .witness_would_do = context_.witness_would_do,
+                        .mpi = context_.mpi}} {}
 
 Rendered Reporter::render(const Record& record, WallTime now) {
   Rendered rendered;

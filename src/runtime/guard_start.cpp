@@ -10,6 +10,7 @@
 #include <filesystem>
 
 #include "base/text.hpp"
+#include "guard/hydra.hpp"
 #include "guard/mapped_files.hpp"
 #include "mpi/launcher.hpp"
 #include "os/file.hpp"

@@ -61,7 +61,8 @@ ReportContext report_context(const Invocation& invocation, const std::string& st
           .version = invocation.version,
           .scratch = settings.scratch,
           .afl_sync = settings.campaign.afl_sync,
-          .witness_would_do = witness_would_do(settings)};
+          .witness_would_do = witness_would_do(settings),
+          .mpi = mpi_library()};
 }
 
 [[noreturn]] void run_root(const RankContext& context, const Invocation& invocation) {

@@ -13,6 +13,7 @@ import pytest
 from harness import BINARY, METRICS, MPIEXEC, QUALIFICATION, WITNESS, Fault, eventually
 from harness.faults import preload, suffering
 from harness.job import status
+from harness.mpi import SRUN_MPI
 from harness.witness import await_locks
 
 FOLDER = ".symcc-witnesses"
@@ -223,7 +224,7 @@ def test_a_witness_with_local_locks_is_overruled_by_one_that_restarts(witness, a
 @pytest.mark.parametrize("flags, advised", [([], True), (["--for", "sqlite"], False)])
 def test_a_witness_is_advised_only_where_it_would_do(alone, flags, advised):
     hint = alone("check", *flags).failure(65, "single_host")["hint"]
-    assert ("Run `symcc-mpid witness" in hint) == advised and "srun -N 2" in hint
+    assert ("Run `symcc-mpid witness" in hint) == advised and f"srun -N 2 {SRUN_MPI} " in hint
 
 
 def test_a_job_finds_its_answer_among_thousands(witness, alone, shared):

@@ -5,13 +5,12 @@
 #include <algorithm>
 #include <sstream>
 
+#include "guard/hydra.hpp"
 #include "guard/mapped_files.hpp"
 #include "unit/catch.hpp"
 
 namespace mpid::guard {
 namespace {
-
-using Words = std::vector<std::string>;
 
 const Environment kPlainJob{"SLURM_JOB_ID=7", "SLURM_JOB_NODELIST=n[1-2]"};
 const Environment kThreeGroups{"SLURM_JOB_ID=7",
