@@ -25,7 +25,7 @@ class ProofCoordinator {
   /// `vote_open` says whether a campaign is voting on its end, which puts a renewal off.
   void tick(bool vote_open, Now now, ProofActions& out);
   void stop_renewing() { renewing_ = false; }
-  void limit_wait_for_witnesses(Instant limit) { witness_proof_.limit_wait(limit); }
+  void limit_wait_for_witnesses(WaitLimits limits) { witness_proof_.limit_wait(limits); }
   /// The one generation outside the schedule. One host has none, unless it has had a witness.
   void begin_closing_generation(Now now, ProofActions& out);
   /// Starts nothing more. A generation in flight is neither a success nor a failure, unless it has already

@@ -56,10 +56,9 @@ class WitnessClient {
   void drop(const Question& question);
 
   WitnessDisk& disk_;
-  std::set<std::string> sound_hosts_;  // Whose witnesses have ever refused this job.
-  // The rest lasts until `withdraw`.
+  std::set<WitnessCard> sound_mounts_;         // Whose witnesses have ever refused this job.
   std::map<std::string, Question> questions_;  // By the witness's folder.
-  DoubleGrants double_grants_;
+  DoubleGrants double_grants_;  // They outlast a generation, since a look may return too late for its own.
 };
 
 }  // namespace mpid

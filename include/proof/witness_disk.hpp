@@ -31,6 +31,7 @@ struct WitnessCard {
     return boot_id == other.boot_id ? host == other.host || device == other.device
                                     : host == other.host && device == other.device;
   }
+  auto operator<=>(const WitnessCard&) const = default;
   [[nodiscard]] std::string text() const;
   static std::optional<WitnessCard> parse(const std::string& text);
 };

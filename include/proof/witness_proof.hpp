@@ -10,6 +10,12 @@
 
 namespace mpid {
 
+/// When the waits for a witness must end.
+struct WaitLimits {
+  Instant plain = kNever;
+  Instant in_doubt = kNever;  ///< The end of this one fails the job.
+};
+
 class WitnessProof {
  public:
   /// `config` must outlive it.
@@ -19,8 +25,8 @@ class WitnessProof {
   void begin(Generation generation, const Member& root, Instant now, ProofActions& out);
   void looked(WitnessReport report, Instant now, ProofActions& out);
   void tick(Instant now, ProofActions& out);
-  /// From now on no generation waits beyond `limit`.
-  void limit_wait(Instant limit) { limit_ = limit; }
+  /// For this generation and all later ones.
+  void limit_wait(WaitLimits limits) { limits_ = limits; }
   /// Ends the generation, and adds what it has shown to `result`. None if no witness was ever set up.
   std::optional<WitnessResult> finish(Qualification& result, ProofActions& out);
   /// For a renewal that has failed before it came to this.
@@ -29,16 +35,17 @@ class WitnessProof {
 
   [[nodiscard]] bool under_way() const { return state_ != State::kIdle; }
   [[nodiscard]] bool over() const { return state_ == State::kOver; }
-  [[nodiscard]] Instant next_tick() const { return std::min({look_at_, deadline_, limit_}); }
+  [[nodiscard]] Instant next_tick() const { return std::min({look_at_, deadline_, limit()}); }
 
  private:
   enum class State : std::uint8_t { kIdle, kLooking, kOver };
 
+  [[nodiscard]] Instant limit() const { return report_.in_doubt ? limits_.in_doubt : limits_.plain; }
   [[nodiscard]] bool worth_waiting() const;
   void judge(const Testimony& testimony, Qualification& result) const;
 
   const ProofConfig& config_;
-  Instant limit_ = kNever;
+  WaitLimits limits_;
   std::optional<Generation> looking_for_;  // The one whose look has not returned. It may be an earlier one.
   std::uint64_t undecided_renewals_ = 0;
 

@@ -33,37 +33,42 @@ std::string untrusted(UserId user) {
 WitnessReport WitnessClient::look(const LookForWitnesses& request) {
   WitnessReport report;
   const Io<Surroundings> around = disk_.look_around();
-  if (!around) return add_obstacle(around.error().text(), report), report;
-  report.mount_changed = !around->on_held_mount;
-  const std::optional<Testimony> refusal = find_refusal(request, *around, report);
-  collect_answers(request, refusal.has_value(), report);
+  std::optional<Testimony> refusal;
+  if (around) {
+    report.mount_changed = !around->on_held_mount;
+    refusal = find_refusal(request, *around, report);
+    collect_answers(request, refusal.has_value(), report);
+  } else {
+    add_obstacle(around.error().text(), report);
+  }
   if (refusal) {
     double_grants_.note_refusal();
     disk_.hold_mount();
   }
   weigh(refusal, report);
+  if (report.testimony && report.testimony->granted_twice.empty()) double_grants_ = {};
   if (report.testimony && !report.in_doubt) withdraw();
-  report.awaits_answer = !questions_.empty() || report.in_doubt;
+  report.awaits_answer = !questions_.empty();
   return report;
 }
 
-// A witness that has ever refused this job has no local locks, so a double grant with it is final.
+// A mount that has ever refused this job has no local locks, so a double grant with a witness there is final.
 void WitnessClient::weigh(const std::optional<Testimony>& refusal, WitnessReport& report) const {
   if (refusal) report.obstacles.clear();
   report.testimony = refusal;
-  for (const auto& [host, shown] : double_grants_.by_host()) {
-    if (refusal && shown.overruled() && !sound_hosts_.contains(host)) {
-      add_obstacle(fmt::format("the witness on {} seems to have local locks", host), report);
+  for (const auto& [folder, shown] : double_grants_.by_folder()) {
+    const WitnessCard& card = shown.testimony.card;
+    if (refusal && shown.overruled() && !sound_mounts_.contains(card)) {
+      add_obstacle(fmt::format("the witness on {} seems to have local locks", card.host), report);
       continue;
     }
     report.testimony = shown.testimony;
-    report.in_doubt = !sound_hosts_.contains(host);
+    report.in_doubt = !sound_mounts_.contains(card);
     if (!report.in_doubt) return;
   }
 }
 
 void WitnessClient::withdraw() {
-  double_grants_ = {};
   for (const auto& [folder, question] : std::exchange(questions_, {})) drop(question);
 }
 
@@ -100,8 +105,8 @@ std::optional<Testimony> WitnessClient::find_refusal(const LookForWitnesses& req
       if (!tried) add_obstacle(tried.error(), report);
       if (!tried || !tried->granted_twice.empty()) continue;
       refusal = *tried;
-      sound_hosts_.insert(tried->card.host);
-      if (double_grants_.by_host().empty()) return refusal;
+      sound_mounts_.insert(tried->card);
+      if (double_grants_.by_folder().empty()) return refusal;
     }
   }
   return refusal;

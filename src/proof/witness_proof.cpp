@@ -35,7 +35,7 @@ void WitnessProof::begin(Generation generation, const Member& root, Instant now,
 
 void WitnessProof::tick(Instant now, ProofActions& out) {
   if (state_ != State::kLooking) return;
-  if (now >= std::min(deadline_, limit_)) {
+  if (now >= std::min(deadline_, limit())) {
     state_ = State::kOver;
     if (!report_.testimony && report_.obstacles.empty())
       report_.obstacles = {"the search for a witness has not returned"};
@@ -50,8 +50,7 @@ void WitnessProof::looked(WitnessReport report, Instant now, ProofActions& out) 
   const bool in_time = std::exchange(looking_for_, {}) == generation_;
   if (state_ != State::kLooking) return;
   look_at_ = in_time ? now + kPauseBetweenLooks : now;
-  // A look that has failed at its first call must not erase a double grant.
-  if (in_time && (report.testimony || !report_.testimony)) report_ = std::move(report);
+  if (in_time) report_ = std::move(report);
   if (in_time && (now >= last_look_at_ || !worth_waiting())) state_ = State::kOver;
   tick(now, out);
 }

@@ -39,10 +39,13 @@ class WitnessPromises {
     return site_.mount.changes_at <= time && (needs_any(site_.mount.local) || site_.mount.refuses_all);
   }
   [[nodiscard]] bool broken_throughout(const GenerationHistory& generation) const {
-    return broken_by(began_at(generation)) && generation.ended_at < site_.mount.heals_at;
+    const MountPlan& mount = site_.mount;
+    return broken_by(began_at(generation)) && generation.ended_at < mount.heals_at &&
+           (generation.ended_at < mount.respite_from || mount.respite_until <= began_at(generation));
   }
-  [[nodiscard]] bool broken_during(const GenerationHistory& generation) const {
-    return broken_by(generation.ended_at) && began_at(generation) < site_.mount.heals_at;
+  [[nodiscard]] bool deserves_to_fail(const GenerationHistory& generation) const {
+    return (broken_by(generation.ended_at) && began_at(generation) < site_.mount.heals_at) ||
+           saw_own_fault_by(generation.ended_at);
   }
   /// A container that has kept the mount which its host has replaced is another client, as it is to the
   /// litmus.
@@ -90,10 +93,13 @@ class WitnessPromises {
     return generation.record.generation > 0 || job_.settings.require_cross_host;
   }
 
-  [[nodiscard]] bool saw_own_fault_during(const GenerationHistory& generation) const {
-    return std::ranges::any_of(
-        world_.witness_mount->saw_own_fault_at[fmt::format("job {}", job_.seed)],
-        [&](Seconds time) { return began_at(generation) < time && time < generation.ended_at; });
+  /// Whether it waits long enough to see a witness overruled.
+  [[nodiscard]] bool waits_out_doubt(const GenerationHistory& generation) const {
+    return waits_in_full(generation) || job_.settings.shutdown_grace >= Seconds{10};
+  }
+  [[nodiscard]] bool saw_own_fault_by(Seconds time) const {
+    const auto seen = world_.witness_mount->saw_own_fault_at.find(fmt::format("job {}", job_.seed));
+    return seen != world_.witness_mount->saw_own_fault_at.end() && seen->second < time;
   }
 
   void check_pass(const GenerationHistory& generation) const {
@@ -103,16 +109,20 @@ class WitnessPromises {
     };
     if (proof.cluster_lock_verified) {
       require(!broken_throughout(generation), "no broken mount passes");
-      require(!saw_own_fault_during(generation), "no pass follows a double grant that the job has caused");
+      require(!saw_own_fault_by(generation.ended_at),
+              "no pass follows a double grant that the job has caused");
       require(std::ranges::any_of(site_.witnesses, could_vouch),
               "only a trusted witness on another machine gives a pass");
     }
     require(!proof.passed || proof.generation == 0 || began_at(generation) < loses_mount_at(),
             "a mount that fails is no witness that has died");
-    if (has_dependable_witness() && waits_in_full(generation) && generation.ended_at < loses_mount_at()) {
-      require(
-          proof.passed || proof.generation == 0 || broken_during(generation) || has_fleeting_broken_witness(),
-          "a broken witness that stays ends no job while a sound one restarts");
+    if (!has_dependable_witness() || generation.ended_at >= loses_mount_at()) return;
+    if (waits_out_doubt(generation)) {
+      require(proof.passed || proof.generation == 0 || deserves_to_fail(generation) ||
+                  has_fleeting_broken_witness(),
+              "a broken witness that stays ends no job while a sound one restarts");
+    }
+    if (waits_in_full(generation)) {
       require(!proof.passed || proof.cluster_lock_verified,
               "a witness that is away only briefly leaves nothing undecided");
       require(proof.passed || proof.errors.front().category == Category::kNotExcluded,
@@ -124,7 +134,7 @@ class WitnessPromises {
     for (const Error& error : generation.record.errors) {
       const bool at_start = generation.record.generation == 0;
       if (error.category == Category::kNotExcluded) {
-        require(broken_during(generation) || has_broken_witness(), "a double grant is real");
+        require(deserves_to_fail(generation) || has_broken_witness(), "a double grant is real");
       } else if (error.category == Category::kSingleHost) {
         require(at_start && job_.settings.require_cross_host, "only a start fails for want of a witness");
       } else if (generation.ended_at < loses_mount_at()) {

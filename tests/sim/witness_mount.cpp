@@ -88,7 +88,7 @@ Io<Listing> ModelWitnessDisk::list(const std::string& path, std::size_t most) {
   const WitnessPaths witness{parent_of(path)};
   if (path == witness.answers() && has_ignored_lock_in(witness.folder) &&
       std::ranges::count(listing.names, last_name_made_in_[witness.questions()]) > 0)
-    mount_.saw_own_fault_at[name_].push_back(process_.world.now());
+    mount_.saw_own_fault_at.try_emplace(name_, process_.world.now());
   return listing;
 }
 

@@ -50,8 +50,8 @@ struct WitnessMount {
   std::map<std::uint32_t, Client*> client_of_host{};
   std::map<std::string, std::shared_ptr<Node>> nodes{};
   std::uint64_t last_number = 0;
-  /// When each job has seen an answer that was given only because its own lock was local.
-  std::map<std::string, std::vector<Seconds>> saw_own_fault_at{};
+  /// When each job has first seen an answer that was given only because its own lock was local.
+  std::map<std::string, Seconds> saw_own_fault_at{};
 };
 
 /// Each call sleeps first, so it must be made in a Fiber.

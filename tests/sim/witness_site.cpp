@@ -200,6 +200,26 @@ void add_passing_fault_beside_broken_witness(Site& site, Dice& dice) {
                   {Mishap::kFrozen, heals_at - dice.up_to(Seconds{1}), dice.up_to(Seconds{3})}}}};
 }
 
+/// The jobs' locks are local twice. In between, the witness that they know comes back and the second is
+/// frozen. No look is slow enough to meet both a refusal and the second fault.
+void add_fault_that_returns(Site& site, Dice& dice) {
+  constexpr Seconds kLongestLook{1};
+  const Seconds begins_at = kFirstJobAt + dice.up_to(kSiteSpan / 2);
+  const Seconds visits_at = begins_at + dice.up_to(Seconds{2});
+  const Seconds leaves_at = visits_at + dice.up_to(Seconds{1});
+  const Seconds returns_at = leaves_at + 2 * kLongestLook;
+  const Seconds heals_at = returns_at + dice.up_to(Seconds{2});
+  site.mount = {.changes_at = begins_at,
+                .heals_at = heals_at,
+                .respite_from = visits_at,
+                .respite_until = returns_at,
+                .local = random_local_kinds(dice)};
+  site.witnesses = {
+      {.events = {{Mishap::kStopped, begins_at - Seconds{0.5}, visits_at - begins_at + Seconds{0.5}},
+                  {Mishap::kStopped, leaves_at, heals_at - leaves_at + kLongestLook}}},
+      {.directory = kParentFolder, .events = {{Mishap::kFrozen, visits_at, returns_at - visits_at}}}};
+}
+
 }  // namespace
 
 Site random_site(std::uint64_t seed) {
@@ -218,8 +238,9 @@ Site random_site(std::uint64_t seed) {
     if (change == 7) mount.stall = dice.up_to(Seconds{60});
     if (change < 6 && dice.one_in(4)) mount.heals_at = mount.changes_at + dice.up_to(kSiteSpan);
   }
-  if (dice.one_in(6))
-    (dice.one_in(2) ? add_passing_fault : add_passing_fault_beside_broken_witness)(site, dice);
+  if (dice.one_in(5))
+    dice.among({add_passing_fault, add_passing_fault_beside_broken_witness, add_fault_that_returns})(site,
+                                                                                                     dice);
   // The tasks of an array start together.
   const Seconds spread = dice.among({Seconds{0.02}, kSiteSpan / 2});
   const Seconds first = kFirstJobAt + dice.up_to(kSiteSpan / 2 - spread);
@@ -235,8 +256,11 @@ SiteSimulation simulate(const Site& site, std::uint64_t seed, bool traced) {
   mount.mount(0).cache_time = site.cache_time;
   if (site.mount.changes_at != kForever)
     world.at(site.mount.changes_at, [&] { change_mount(world, site.mount); });
-  if (site.mount.heals_at != kForever) {
-    world.at(site.mount.heals_at, [&] {
+  if (site.mount.respite_until != kForever)
+    world.at(site.mount.respite_until, [&] { change_mount(world, site.mount); });
+  for (const Seconds time : {site.mount.respite_from, site.mount.heals_at}) {
+    if (time == kForever) continue;
+    world.at(time, [&] {
       world.note("FAULT", "the locks of the jobs' host heal");
       mount.client_of_host.at(0)->local.clear();
     });

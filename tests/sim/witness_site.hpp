@@ -42,8 +42,10 @@ struct WitnessPlan {
 /// What happens to the mount of the jobs' host.
 struct MountPlan {
   Seconds changes_at = kForever;
-  Seconds heals_at = kForever;  ///< From then on its new locks reach the server again.
-  bool remounted = false;       ///< Otherwise nothing but its locks shows the change.
+  Seconds heals_at = kForever;      ///< From then on its new locks reach the server again.
+  Seconds respite_from = kForever;  ///< Before it heals, its locks may be sound for a while.
+  Seconds respite_until = kForever;
+  bool remounted = false;  ///< Otherwise nothing but its locks shows the change.
   std::set<LockKind> local{};
   bool refuses_all = false;
   Seconds stall{};

@@ -22,16 +22,16 @@ PATIENT = ("--probe-timeout", 90)
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
 
 
-def machine(tmp_path, boot, named, *faults):
+def machine(tmp_path, boot, name, *faults):
     """The environment of a process on the pretend machine `boot`. The library serves only ranks."""
-    host = Fault("host", name=f"node{boot}" if named else os.uname().nodename, boot=boot)
+    host = Fault("host", name=name or f"node{boot}", boot=boot)
     return {**preload([host, *faults], tmp_path), "PMI_RANK": 0}
 
 
 @pytest.fixture
 def witness(start, shared, tmp_path):
-    def start_witness(folder=shared, boot=9, named=True, faults=(), before=()):
-        env = machine(tmp_path, boot, named, *faults) if boot else {}
+    def start_witness(folder=shared, boot=9, name=None, faults=(), before=()):
+        env = machine(tmp_path, boot, name, *faults) if boot else {}
         return await_locks(start(*before, BINARY, "witness", folder, env=env))
     return start_witness
 
@@ -44,6 +44,10 @@ def alone(launch, shared):
 
 def instances(folder):
     return sorted(path for path in (folder / FOLDER).iterdir() if path.is_dir())
+
+
+def await_answers(job, folder, count):
+    job.wait_until(lambda: len(list((folder / FOLDER).glob("*/answers/*"))) >= count, f"{count} answers")
 
 
 def await_outcome(job, outcome):
@@ -93,7 +97,7 @@ def test_one_sound_witness_is_enough(witness, alone, shared):
 
 @pytest.mark.parametrize("boot", [None, 9], ids=["same boot id", "same name and mount"])
 def test_a_witness_on_the_same_machine_gives_no_pass(start, witness, shared, boot):
-    witness(boot=boot, named=False)
+    witness(boot=boot, name=os.uname().nodename)
     cause = start(BINARY, "check", shared, *IMPATIENT).failure(65, "single_host")
     assert "this very machine" in cause["detail"]
 
@@ -181,7 +185,7 @@ def accused(witness, alone, shared):
         first.wait()
         drift.arm()
         accuser = witness(boot=8, faults=accuser_faults)
-        job.wait_until(lambda: list((shared / FOLDER).glob("*/answers/*")), "an answer")
+        await_answers(job, shared, 1)
         return job, drift, accuser
     return accuse
 
@@ -214,11 +218,51 @@ def test_a_witness_with_local_locks_is_overruled_by_one_that_restarts(witness, a
     first.stop()
     first.wait()
     witness(boot=8, faults=[Fault("domain")])
-    job.wait_until(lambda: list((shared / FOLDER).glob("*/answers/*")), "an answer")
+    await_answers(job, shared, 1)
     witness()
     job.wait_until(lambda: "node8 seems to have local locks" in job.stderr, "a warning")
     job.stop()
     assert job.finish(0)["cluster_lock_verified"]
+
+
+def test_a_planned_stop_leaves_time_to_overrule_a_witness(witness, alone, shared):
+    first = witness()
+    job = alone("watch", "--interval", "50ms", *PATIENT, "--shutdown-grace", 30)
+    job.wait_generation(1)
+    first.stop()
+    first.wait()
+    witness(boot=8, faults=[Fault("domain")])
+    await_answers(job, shared, 2)
+    job.stop()
+    # Two a second at most, so they outlast the 3 s after which a renewal without a doubt is cut short.
+    await_answers(job, shared, 10)
+    witness()
+    assert job.finish(0)["cluster_lock_verified"]
+
+
+def test_a_witness_is_not_taken_for_a_sound_one_of_the_same_host_name(witness, alone, shared):
+    first = witness(shared.parent, name="login")
+    job = alone("watch", "--interval", "50ms", *PATIENT)
+    job.wait_generation(1)
+    first.stop()
+    first.wait()
+    witness(boot=8, name="login", faults=[Fault("domain")])
+    await_answers(job, shared, 2)
+    witness(shared.parent, name="login")
+    job.wait_until(lambda: "login seems to have local locks" in job.stderr, "a warning")
+
+
+def test_a_double_grant_that_is_seen_too_late_fails_the_next_generation(witness, alone, shared):
+    witness()
+    drift = Fault("domain", armed=False)
+    late = Fault("stall", calls="open", path="*/answers", ms=9000)
+    job = alone("watch", "--interval", "50ms", "--probe-timeout", 6, faults=[drift, late])
+    job.wait_generation(1)
+    drift.arm()
+    job.wait_until(lambda: late.struck, "it to look for an answer")
+    drift.disarm()
+    job.failure(70, "not_excluded")
+    assert [each["outcome"] for each in job.records(WITNESS)[-2:]] == ["undecided", "fails"]
 
 
 @pytest.mark.parametrize("flags, advised", [([], True), (["--for", "sqlite"], False)])
