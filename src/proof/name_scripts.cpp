@@ -56,7 +56,7 @@ std::vector<Op> replace(const std::string& file, const std::string& content) {
           {Call::kRenameTo, Expect::kSuccess, file}};
 }
 
-/// The trial meets this only if the server is late to let go of the old file.
+/// The trial can miss this, since a host's own renames in the folder clear its cache.
 std::string_view cached_names(const Mount& mount) {
   return mount.caches_nfs_names() ? "NFS, whose cache of names can lead a reader to the old file" : "";
 }
@@ -98,13 +98,16 @@ Script exclusive_create_script() {
           .judge = judge_creations};
 }
 
+// One old file has a second name, if the mount has links. Once a file is gone, a cached name that leads to it
+// gives ESTALE, and the kernel silently looks the name up again.
 Script atomic_rename_script() {
   using enum Call;
   using enum Expect;
   using enum Side;
   const std::string_view stale = "{0} did not read the new file after {1} had renamed it over the old one";
   return {.preparation = {{0, kOwner, "draft", replace("rewritten", "old")},
-                          {0, kOwner, "draft", replace("grown", "old")}},
+                          {0, kOwner, "draft", replace("grown", "old")},
+                          {0, kOwner, "second-name", {{kLinkFrom, kAnything, "rewritten"}}}},
           .turns =
               {
                   {0, kNeighbour, "rewritten", {{kReadByPath, kData, "old"}}, stale},

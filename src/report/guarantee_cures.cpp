@@ -13,7 +13,7 @@ namespace {
 constexpr std::string_view kGlusterCaches =
     "GlusterFS clients cache the files in {folder}. Turn off the volume's performance.quick-read, io-cache, "
     "stat-prefetch, open-behind and write-behind, and mount every client with "
-    "direct-io-mode=enable,attribute-timeout=0.";
+    "direct-io-mode=enable,attribute-timeout=0,entry-timeout=0.";
 constexpr std::string_view kCephFuseCache =
     "ceph-fuse lets the kernel cache the files in {folder}. Set fuse_disable_pagecache = true for every "
     "client, and remount.";

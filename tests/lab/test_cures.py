@@ -12,7 +12,8 @@ from harness.mounts import MOUNTS, PATIENT, on_mounts
 from harness.proof import failed_renewal, failed_start
 
 LONG = [pytest.mark.long]
-GLUSTER_CURE = "write-behind, and mount every client with direct-io-mode=enable,attribute-timeout=0"
+GLUSTER_CURE = ("write-behind, and mount every client with "
+                "direct-io-mode=enable,attribute-timeout=0,entry-timeout=0")
 FUSE_CURE = "direct_io,attr_timeout=0,entry_timeout=0"
 
 
@@ -77,6 +78,7 @@ def fails_with_cure(check, folder, guarantee, words, *flags):
 @pytest.mark.parametrize("mount, guarantee, words, cured", [
     guarantee_row("gluster-tuned", "fresh-data", GLUSTER_CURE, "gluster-direct"),
     guarantee_row("gluster-tuned", "close-to-open", GLUSTER_CURE, "gluster-direct"),
+    guarantee_row("gluster-tuned", "atomic-rename", GLUSTER_CURE, "gluster-direct"),
     guarantee_row("gluster-tuned", "atomic-append", GLUSTER_CURE, "gluster-direct", LONG),
     guarantee_row("ceph", "fresh-data", "fuse_disable_pagecache = true", "ceph-direct"),
     guarantee_row("smb", "fresh-data", "cache=none,actimeo=0", "smb-none"),
@@ -120,6 +122,32 @@ def test_atomic_rename_holds_on_nfs_only_without_its_cache_of_names(check, lab, 
     cured = MOUNTS["nfs4-lookup"].path
     assert read_after_a_rename(lab.mkdir(cured)) == "new"
     check(lab.mkdir(cured), "--require", "atomic-rename").finish(0)
+
+
+@on_mounts("nfs4")
+def test_git_loses_a_push_on_nfs_through_its_cache_of_names(lab, mount):
+    def branch_after_two_pushes(folder):
+        origin, clone = f"{folder}/origin.git", f"/dev/shm/{uuid.uuid4().hex}"
+
+        def run(host, script, check=True):
+            git = 'git() { command git -c user.name=lab -c user.email=lab "$@"; }; '
+            return lab.on(host, "sh", "-ec", git + script, check=check)
+
+        # A push to HEAD's branch makes HEAD.lock beside packed-refs, which clears the cache.
+        run("g2", f"git init --bare --template= -b other {origin}; cd {origin}; git update-ref "
+                  "refs/heads/topic $(git commit-tree -m root $(git mktree </dev/null)); git pack-refs --all; "
+                  "sleep 1")
+        for host in ("g2", "g1"):
+            run(host, f"git clone --template= -b topic {origin} {clone}; "
+                      f"git -C {clone} commit --allow-empty -m {host}")
+        # The old packed-refs is open, as in any git command that runs meanwhile.
+        run("g2", f"exec 3<{origin}/packed-refs; git -C {clone} push; git -C {origin} pack-refs --all; "
+                  "sleep 60 >/dev/null 2>&1 &")
+        run("g1", f"git -C {clone} push", check=False)
+        return run("g3", f"git -C {origin} log --format=%s topic").split()
+
+    assert any(branch_after_two_pushes(lab.mkdir(mount.path)) == ["g1", "root"] for _ in range(3))
+    assert branch_after_two_pushes(lab.mkdir(MOUNTS["nfs4-lookup"].path)) == ["g2", "root"]
 
 
 @on_mounts("nfs3")

@@ -39,6 +39,9 @@ Io<std::string> Client::by_path(const ScratchFile& file, const Op& op) {
     default: {  // A folder and a link are names like any other.
       const Io<InodePointer> made = create(file);
       if (made) (*made)->is_folder = op.call == Call::kMakeFolder;
+      const auto source = server_.files.find({volume(), file.sibling(op.data)});
+      if (made && op.call == Call::kLinkFrom && source != server_.files.end())
+        source->second->has_second_name = true;
       return made ? Io<std::string>(std::string()) : made.error();
     }
   }
@@ -79,8 +82,9 @@ Io<std::string> Client::open(const ScratchFile& file, const Io<InodePointer>& in
   return std::string();
 }
 
-// A client without atomic renames remembers the old file, or finds none if the name has changed hands many
-// times and again since its last read. One without close-to-open remembers the old content.
+// A client without atomic renames remembers the old file while that has a second name, or finds none if the
+// name has changed hands many times and again since its last read. One without close-to-open remembers the
+// old content.
 Io<std::string> Client::read_by_path(const ScratchFile& file) {
   const Seconds now = server_.world.now();
   const Io<InodePointer> found = find(file);
@@ -88,7 +92,7 @@ Io<std::string> Client::read_by_path(const ScratchFile& file) {
   InodePointer inode = *found;
   if (const Fault* fault = breaks(Guarantee::kAtomicRename, file)) {
     if (!fault->other_way) {
-      inode = names_[file].get(inode, now);
+      if (const InodePointer cached = names_[file].get(inode, now); cached->has_second_name) inode = cached;
     } else if (std::exchange(names_[file].value, inode) != inode && inode->predecessors > 1) {
       return failed(SystemCall::kOpen, file, ENOENT);
     }

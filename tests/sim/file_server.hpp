@@ -29,6 +29,7 @@ class Server {
     std::uint64_t number = 0;
     Seconds made_at{};
     int predecessors = 0;  ///< How many files its name has had before.
+    bool has_second_name = false;
     bool is_folder = false;
     std::string content{};
     std::vector<Holding> holdings{};

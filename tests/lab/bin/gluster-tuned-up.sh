@@ -15,4 +15,4 @@ for cache in quick-read io-cache stat-prefetch open-behind write-behind; do
 done
 start_volume tuned "${options[@]}"
 mount_volume tuned gluster-tuned --attribute-timeout=0
-mount_volume tuned gluster-direct --attribute-timeout=0 --direct-io-mode=enable
+mount_volume tuned gluster-direct --attribute-timeout=0 --entry-timeout=0 --direct-io-mode=enable
