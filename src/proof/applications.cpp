@@ -47,7 +47,7 @@ const std::vector<ApplicationEntry>& application_table() {
        std::nullopt,
        {kCloseToOpen, kExclusiveCreate, kAtomicRename},
        "It creates a ref's `.lock` file with O_EXCL, reads the ref, and renames the lock file over it "
-       "(`refs/files-backend.c`)."},
+       "(`refs/files-backend.c`). It replaces `packed-refs` in the same way."},
       {kAppendLog,
        "append-log",
        "One log that several hosts append to without a lock, as with `>>`",
