@@ -1,7 +1,7 @@
 // Whose fault the double grants since the last pass are. A double grant shows that one of two mounts has
 // local locks, but not which. A refusal by another witness does not settle that, since the job's locks may
-// have healed in between. So each kind of lock that each witness has granted twice goes through these steps,
-// and the job passes only once all have reached the last:
+// have healed in between. So each kind of lock that each witness's mount has granted twice goes through these
+// steps, and the job passes only once all have reached the last:
 //
 //   standing ── a witness refuses ──▶ disputed ── granted twice again, beside a refusal ──▶ overruled
 #pragma once
@@ -24,7 +24,7 @@ struct Testimony {
 class DoubleGrants {
  public:
   enum class Step : std::uint8_t { kStanding, kDisputed, kOverruled };
-  struct OfWitness {
+  struct OfMount {
     Testimony testimony;  ///< Its first, with the kinds of all.
     std::map<LockKind, Step> steps{};
 
@@ -37,10 +37,10 @@ class DoubleGrants {
 
   /// The kinds which an answer about these grants would overrule.
   [[nodiscard]] std::set<LockKind> disputed_among(const Testimony& grants) const;
-  [[nodiscard]] const std::map<std::string, OfWitness>& by_folder() const { return by_folder_; }
+  [[nodiscard]] const std::map<WitnessCard, OfMount>& by_mount() const { return by_mount_; }
 
  private:
-  std::map<std::string, OfWitness> by_folder_;  // A witness that restarts may be on another mount.
+  std::map<WitnessCard, OfMount> by_mount_;  // Not by folder: a witness that starts over takes a new one.
 };
 
 }  // namespace mpid

@@ -25,6 +25,8 @@ struct WitnessReport {
   bool expected = false;                 ///< DIR or a parent has a folder of witnesses.
   bool awaits_answer = false;
   bool mount_changed = false;  ///< Since the last pass.
+
+  [[nodiscard]] bool shows_double_grant() const { return testimony && !testimony->granted_twice.empty(); }
 };
 
 class WitnessClient {

@@ -46,7 +46,7 @@ WitnessReport WitnessClient::look(const LookForWitnesses& request) {
     disk_.hold_mount();
   }
   weigh(refusal, report);
-  if (report.testimony && report.testimony->granted_twice.empty()) double_grants_ = {};
+  if (report.testimony && !report.shows_double_grant()) double_grants_ = {};
   if (report.testimony && !report.in_doubt) withdraw();
   report.awaits_answer = !questions_.empty();
   return report;
@@ -56,8 +56,7 @@ WitnessReport WitnessClient::look(const LookForWitnesses& request) {
 void WitnessClient::weigh(const std::optional<Testimony>& refusal, WitnessReport& report) const {
   if (refusal) report.obstacles.clear();
   report.testimony = refusal;
-  for (const auto& [folder, shown] : double_grants_.by_folder()) {
-    const WitnessCard& card = shown.testimony.card;
+  for (const auto& [card, shown] : double_grants_.by_mount()) {
     if (refusal && shown.overruled() && !sound_mounts_.contains(card)) {
       add_obstacle(fmt::format("the witness on {} seems to have local locks", card.host), report);
       continue;
@@ -106,7 +105,7 @@ std::optional<Testimony> WitnessClient::find_refusal(const LookForWitnesses& req
       if (!tried || !tried->granted_twice.empty()) continue;
       refusal = *tried;
       sound_mounts_.insert(tried->card);
-      if (double_grants_.by_folder().empty()) return refusal;
+      if (double_grants_.by_mount().empty()) return refusal;
     }
   }
   return refusal;

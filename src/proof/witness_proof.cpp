@@ -24,7 +24,7 @@ void WitnessProof::begin(Generation generation, const Member& root, Instant now,
   state_ = State::kLooking;
   generation_ = generation;
   root_ = root;
-  report_ = {};
+  if (!report_.shows_double_grant()) report_ = {};
   const bool optional = generation == 0 && !config_.require_cross_host;
   look_at_ = looking_for_ ? kNever : now;
   last_look_at_ =
@@ -48,9 +48,10 @@ void WitnessProof::tick(Instant now, ProofActions& out) {
 
 void WitnessProof::looked(WitnessReport report, Instant now, ProofActions& out) {
   const bool in_time = std::exchange(looking_for_, {}) == generation_;
+  // A double grant is never too late. It stands in the next generation, even if no look returns in that.
+  if (report.shows_double_grant() || (in_time && state_ == State::kLooking)) report_ = std::move(report);
   if (state_ != State::kLooking) return;
   look_at_ = in_time ? now + kPauseBetweenLooks : now;
-  if (in_time) report_ = std::move(report);
   if (in_time && (now >= last_look_at_ || !worth_waiting())) state_ = State::kOver;
   tick(now, out);
 }

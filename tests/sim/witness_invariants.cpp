@@ -11,6 +11,14 @@ Seconds began_at(const GenerationHistory& generation) {
   return generation.ended_at - generation.record.elapsed;
 }
 
+bool is_away_only_briefly(const WitnessPlan& witness) {
+  const auto brief = [](const WitnessPlan::Event& event) {
+    return event.mishap == Mishap::kLosesLocks ||
+           (event.mishap != Mishap::kFilesPurged && event.length <= Seconds{1});
+  };
+  return witness.events.size() <= 2 && std::ranges::all_of(witness.events, brief);
+}
+
 class WitnessPromises {
  public:
   WitnessPromises(World& world, const Site& site, const Scenario& job, const JobHistory& history)
@@ -59,8 +67,9 @@ class WitnessPromises {
   }
   /// It may be gone before a job can make sure that its locks are the local ones.
   [[nodiscard]] bool has_fleeting_broken_witness() const {
-    return std::ranges::any_of(
-        site_.witnesses, [&](const WitnessPlan& each) { return is_broken(each) && !each.events.empty(); });
+    return std::ranges::any_of(site_.witnesses, [&](const WitnessPlan& each) {
+      return is_broken(each) && !is_away_only_briefly(each);
+    });
   }
   [[nodiscard]] bool is_broken(const WitnessPlan& witness) const {
     return witness.counts() && needs_any(witness.local);
@@ -72,15 +81,10 @@ class WitnessPromises {
   }
   /// Whether some witness is never away for as long as this job waits for one.
   [[nodiscard]] bool has_dependable_witness() const {
-    const auto brief = [](const WitnessPlan::Event& event) {
-      return event.mishap == Mishap::kLosesLocks ||
-             (event.mishap != Mishap::kFilesPurged && event.length <= Seconds{1});
-    };
     const bool quick = job_.settings.probe_timeout >= Seconds{30} && site_.cache_time <= Seconds{1} &&
                        site_.mount.stall == Seconds{0} && !site_.mount.refuses_all;
     return quick && std::ranges::any_of(site_.witnesses, [&](const WitnessPlan& each) {
-             return each.counts() && !needs_any(each.local) && each.events.size() <= 2 &&
-                    std::ranges::all_of(each.events, brief);
+             return each.counts() && !needs_any(each.local) && is_away_only_briefly(each);
            });
   }
   [[nodiscard]] Seconds stopped_at() const {
@@ -114,6 +118,8 @@ class WitnessPromises {
       require(std::ranges::any_of(site_.witnesses, could_vouch),
               "only a trusted witness on another machine gives a pass");
     }
+    require(!proof.passed || !saw_own_fault_by(began_at(generation)),
+            "a double grant that was seen too late fails the next generation");
     require(!proof.passed || proof.generation == 0 || began_at(generation) < loses_mount_at(),
             "a mount that fails is no witness that has died");
     if (!has_dependable_witness() || generation.ended_at >= loses_mount_at()) return;

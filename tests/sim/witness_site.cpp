@@ -220,6 +220,17 @@ void add_fault_that_returns(Site& site, Dice& dice) {
       {.directory = kParentFolder, .events = {{Mishap::kFrozen, visits_at, returns_at - visits_at}}}};
 }
 
+/// The jobs' mount is sound. A witness with local locks restarts while the sound one does.
+void add_restart_beside_broken_witness(Site& site, Dice& dice) {
+  const Seconds leaves_at = kFirstJobAt + dice.up_to(kSiteSpan);
+  site.mount = {};
+  site.witnesses = {
+      {.events = {{Mishap::kStopped, leaves_at, Seconds{1}}}},
+      {.directory = kParentFolder,
+       .local = random_local_kinds(dice),
+       .events = {{Mishap::kStopped, leaves_at + dice.up_to(Seconds{2}), dice.up_to(Seconds{1})}}}};
+}
+
 }  // namespace
 
 Site random_site(std::uint64_t seed) {
@@ -238,9 +249,9 @@ Site random_site(std::uint64_t seed) {
     if (change == 7) mount.stall = dice.up_to(Seconds{60});
     if (change < 6 && dice.one_in(4)) mount.heals_at = mount.changes_at + dice.up_to(kSiteSpan);
   }
-  if (dice.one_in(5))
-    dice.among({add_passing_fault, add_passing_fault_beside_broken_witness, add_fault_that_returns})(site,
-                                                                                                     dice);
+  if (dice.one_in(4))
+    dice.among({add_passing_fault, add_passing_fault_beside_broken_witness, add_fault_that_returns,
+                add_restart_beside_broken_witness})(site, dice);
   // The tasks of an array start together.
   const Seconds spread = dice.among({Seconds{0.02}, kSiteSpan / 2});
   const Seconds first = kFirstJobAt + dice.up_to(kSiteSpan / 2 - spread);

@@ -252,15 +252,19 @@ def test_a_witness_is_not_taken_for_a_sound_one_of_the_same_host_name(witness, a
     job.wait_until(lambda: "login seems to have local locks" in job.stderr, "a warning")
 
 
-def test_a_double_grant_that_is_seen_too_late_fails_the_next_generation(witness, alone, shared):
+@pytest.mark.parametrize("next_look", ["returns", "hangs"])
+def test_a_double_grant_that_is_seen_too_late_fails_the_next_generation(witness, alone, next_look):
     witness()
     drift = Fault("domain", armed=False)
     late = Fault("stall", calls="open", path="*/answers", ms=9000)
-    job = alone("watch", "--interval", "50ms", "--probe-timeout", 6, faults=[drift, late])
+    hang = Fault("stall", armed=False, calls="open", path="*/about")
+    job = alone("watch", "--interval", "50ms", "--probe-timeout", 6, faults=[drift, late, hang])
     job.wait_generation(1)
     drift.arm()
     job.wait_until(lambda: late.struck, "it to look for an answer")
     drift.disarm()
+    if next_look == "hangs":
+        hang.arm()
     job.failure(70, "not_excluded")
     assert [each["outcome"] for each in job.records(WITNESS)[-2:]] == ["undecided", "fails"]
 
