@@ -23,8 +23,8 @@ class Mpiexec {
   /// Whether its own variables tell it the hosts.
   [[nodiscard]] virtual bool is_told_hosts(const Environment& /*environment*/) const { return false; }
   [[nodiscard]] virtual bool uses_srun(const Environment& /*environment*/) const { return true; }
-  /// Makes it start a rank on each host to cover in a Slurm job. Returns how many guard must then find, or 0
-  /// if the launcher fails by itself when it misses one. Fails with the reason, in words.
+  /// Makes it start a rank on each host to cover in a Slurm job. Returns GuardSettings::planned_hosts, or
+  /// fails with the reason, in words.
   virtual Result<std::size_t, std::string> cover(const Allocation& allocation, const Site& site,
                                                  Launch& launch) const = 0;
   /// Tells the user how to give it the file "hosts", which `command` writes.

@@ -16,8 +16,9 @@ bool is_about_groups(std::string_view entry) {
 }  // namespace
 
 std::string_view value_of(const Environment& environment, std::string_view name) {
-  for (std::string_view entry : environment) {
-    if (take_until(entry, '=') == name) return entry;
+  const std::string prefix = fmt::format("{}=", name);
+  for (const std::string_view entry : environment) {
+    if (entry.starts_with(prefix)) return entry.substr(prefix.size());
   }
   return {};
 }

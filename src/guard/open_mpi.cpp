@@ -2,8 +2,6 @@
 
 #include <fmt/ranges.h>
 
-#include <csignal>
-
 namespace mpid::guard {
 
 // The daemon needs no core of its own, and may run as whoever may run guard.

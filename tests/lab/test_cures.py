@@ -134,9 +134,9 @@ def test_git_loses_a_push_on_nfs_through_its_cache_of_names(lab, mount):
             return lab.on(host, "sh", "-ec", git + script, check=check)
 
         # A push to HEAD's branch makes HEAD.lock beside packed-refs, which clears the cache.
-        run("g2", f"git init --bare --template= -b other {origin}; cd {origin}; git update-ref "
-                  "refs/heads/topic $(git commit-tree -m root $(git mktree </dev/null)); git pack-refs --all; "
-                  "sleep 1")
+        run("g2", f"git init --bare --template= -b other {origin}; cd {origin}; "
+                  "git update-ref refs/heads/topic $(git commit-tree -m root $(git mktree </dev/null)); "
+                  "git pack-refs --all; sleep 1")
         for host in ("g2", "g1"):
             run(host, f"git clone --template= -b topic {origin} {clone}; "
                       f"git -C {clone} commit --allow-empty -m {host}")
