@@ -78,6 +78,7 @@ inline constexpr const char* kChildLock = "a second process's lock";
 /// How a call goes on a sound file system.
 enum class Expect : std::uint8_t {
   kSuccess,
+  kIfOffered,  ///< It succeeds, unless the mount has no such call.
   kRefusal,
   kEventualGrant,  ///< A released lock may be refused for a while, so it is tried again until the deadline.
   kSameValue,      ///< It returns what the op before it returned.

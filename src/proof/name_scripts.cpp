@@ -107,7 +107,7 @@ Script atomic_rename_script() {
   const std::string_view stale = "{0} did not read the new file after {1} had renamed it over the old one";
   return {.preparation = {{0, kOwner, "draft", replace("rewritten", "old")},
                           {0, kOwner, "draft", replace("grown", "old")},
-                          {0, kOwner, "second-name", {{kLinkFrom, kAnything, "rewritten"}}}},
+                          {0, kOwner, "second-name", {{kLinkFrom, kIfOffered, "rewritten"}}}},
           .turns =
               {
                   {0, kNeighbour, "rewritten", {{kReadByPath, kData, "old"}}, stale},

@@ -20,6 +20,8 @@ std::optional<Anomaly> classify(const Op& op, const IoError& error) {
     return op.expect == Expect::kEventualGrant ? Anomaly::kNotReleased : Anomaly::kRefused;
   }
   if (op.expect == Expect::kValueOrErrno) return std::nullopt;
+  if (op.expect == Expect::kIfOffered && (error_number == EPERM || is_unsupported(error_number)))
+    return std::nullopt;
   if (op.expect == Expect::kNameTaken && error_number == EEXIST) return std::nullopt;
   const bool by_path = op.call == kCreate || op.call == kOpen || op.call == kStatPath;
   return by_path && error_number == ENOENT ? Anomaly::kMissing : Anomaly::kFailed;

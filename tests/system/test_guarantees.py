@@ -22,6 +22,14 @@ def test_a_local_disk_has_every_guarantee_at_start_up_and_in_renewals(launch, sh
     assert list(shared.iterdir()) == []
 
 
+@pytest.mark.parametrize("error, exit_code", [(errno.EPERM, 0), (errno.EOPNOTSUPP, 0), (errno.EIO, 65)])
+def test_atomic_rename_does_without_a_link_only_if_the_mount_has_none(launch, shared, error, exit_code):
+    fault = Fault("fail", calls="link", path="*/atomic-rename-*", errno=error)
+    job = launch("check", shared, "--require", "atomic-rename", *PATIENT, hosts=2, faults=[fault])
+    job.finish(exit_code)
+    assert fault.struck
+
+
 @pytest.mark.parametrize("guarantee, effect, fields", [
     ("byte-ranges", "domain", {}),
     ("shared-locks", "ignore", {"calls": "lock"}),

@@ -66,7 +66,7 @@ MUTATIONS = [
     Mutation("exclusive-create overlooks two winners", "src/proof/name_scripts.cpp",
              "owner[round].error_number == 0 && ", "false && ", TRIALS),
     Mutation("atomic-rename lets every old file die", "src/proof/name_scripts.cpp",
-             '{kLinkFrom, kAnything, "rewritten"}', "{kStatPath, kAnything}", TRIALS),
+             '{kLinkFrom, kIfOffered, "rewritten"}', "{kStatPath, kAnything}", TRIALS),
     Mutation("atomic-rename overlooks a missing file", "src/proof/name_scripts.cpp",
              "== ESTALE) continue", "!= 0) continue", TRIALS),
     Mutation("locked-append never returns to a host", "src/proof/data_scripts.cpp",
