@@ -20,7 +20,7 @@ def witness(setting: Setting) -> Iterator[Row]:
             on_host("h2", "check", folder), on_host("h2", program="true"))))
         yield Row("check by witness, 1 host", ours - entering, "s", at_most=0.3)
 
-        [process] = [each for each in held.processes() if each.name() == BINARY.name]
+        [process] = held.processes(lambda name: name == BINARY.name)
         began, before = time.monotonic(), cpu_seconds_so_far(process.pid)
         time.sleep(setting.size(60, 1))
         share = (cpu_seconds_so_far(process.pid) - before) / (time.monotonic() - began)

@@ -166,15 +166,23 @@ class Job:
         assert len(verdicts) == 1, f"{len(verdicts)} verdicts"
         return verdicts[0]
 
-    def processes(self):
-        """The live processes that this job started, on every test host, orphans included."""
+    def processes(self, named=lambda name: True):
+        """The live processes that this job started, on every test host, orphans included.
+
+        Any may end at once, so choose among them with `named`, which takes a process's name.
+        """
         found = []
         for pid in psutil.pids():
             with contextlib.suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
-                if process.create_time() >= self._born and process.environ().get(_TAG) == self._tag:
+                is_ours = process.create_time() >= self._born and process.environ().get(_TAG) == self._tag
+                if is_ours and named(process.name()):
                     found.append(process)
         return found
+
+    def count(self, name):
+        """How many of its processes have this name."""
+        return len(self.processes(lambda each: each == name))
 
     def rank(self, number):
         """The psutil.Process of one rank of the daemon."""

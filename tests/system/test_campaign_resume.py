@@ -43,10 +43,9 @@ def test_a_planned_stop_resumes(launch, tmp_path, how):
     if how != "wall time":
         graph.wait_runs(job, 10)
     if how == "every process":
-        for process in job.processes():
+        for process in job.processes(lambda name: name in ("graph", "symcc-keeper", "symcc-mpid")):
             with contextlib.suppress(psutil.NoSuchProcess):
-                if process.name() in ("graph", "symcc-keeper", "symcc-mpid"):
-                    process.terminate()
+                process.terminate()
     elif how == "worker":
         job.signal(signal.SIGTERM, rank=3)
     elif how == "launcher":

@@ -1,5 +1,6 @@
 """A guarded command gets each signal as often as it would without guard, and inherits the same settings."""
 
+import contextlib
 import os
 import pty
 import signal
@@ -47,8 +48,9 @@ def test_a_term_for_the_whole_job_reaches_the_command_once_and_the_proof_goes_on
     job = guard(SIGNAL_COUNTER, "--interval", 0.5, "--shutdown-grace", 0.1)
     await_output(job)
     # Hydra's proxy would die of it. Slurm spares that, as the task of a step of its own.
-    for process in [each for each in job.processes() if not each.name().startswith("hydra")]:
-        process.terminate()
+    for process in job.processes(lambda name: not name.startswith("hydra")):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.terminate()
     job.wait_generation(len(job.records(QUALIFICATION)) + 4)
     assert all_signals_got(job, tmp_path) == [signal.SIGTERM]
 

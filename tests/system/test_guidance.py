@@ -117,7 +117,7 @@ def test_outputs_that_a_run_has_no_time_to_replay_are_replayed_later(guided, tmp
 def test_what_replays_leave_behind_does_not_pile_up(guided, tmp_path):
     job = guided("[ $in != a ] || yield '&' $(seq 300)", "--max-idle", 600)
     job.wait_until(lambda: (tmp_path / "runs").exists() and len(runs(tmp_path)) > 1, "the replays")
-    assert sum(process.name() == "branches" for process in job.processes()) == 1
+    assert job.count("branches") == 1
 
 
 def test_a_replay_that_crashes_only_once_is_no_crash_but_can_be_found(guided, tmp_path):
@@ -250,7 +250,7 @@ def test_edges_and_the_last_find_show_everywhere_and_outlast_a_resume(guided, tm
 
 def test_sigkill_of_the_ranks_leaves_no_fork_server_folder_or_shared_memory(guided, tmp_path):
     job = guided("yield H", "--replay-timeout", 600, "-t", 600)
-    job.wait_until(lambda: sum(process.name() == "branches" for process in job.processes()) == 2, "a replay")
+    job.wait_until(lambda: job.count("branches") == 2, "a replay")
     worker = job.rank(1)
 
     def segments():

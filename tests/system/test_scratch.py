@@ -178,8 +178,7 @@ def test_a_sweep_spares_live_jobs_and_what_it_cannot_judge(launch, shared):
     sweeper = launch(shared, hosts=2)
     sweeper.wait_generation(0)
     sweeper.wait_until(lambda: not dead.exists(), "the sweep", limit=20)
-    sweeper.wait_until(lambda: sum(each.name() == "symcc-helper" for each in sweeper.processes()) == 2,
-                       "the sweeps to end")
+    sweeper.wait_until(lambda: sweeper.count("symcc-helper") == 2, "the sweeps to end")
     assert all(any(folder.iterdir()) for folder in kept)
     for process in stopped:
         process.send_signal(signal.SIGCONT)
