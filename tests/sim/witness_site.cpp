@@ -200,14 +200,18 @@ void add_passing_fault_beside_broken_witness(Site& site, Dice& dice) {
                   {Mishap::kFrozen, heals_at - dice.up_to(Seconds{1}), dice.up_to(Seconds{3})}}}};
 }
 
-/// The jobs' locks are local twice. In between, the witness that they know comes back and the second is
-/// frozen. No look is slow enough to meet both a refusal and the second fault.
+/// The jobs' locks are local twice. In between, the witness that they know comes back and the second is away.
+/// No look is slow enough to meet both a refusal and the second fault.
 void add_fault_that_returns(Site& site, Dice& dice) {
   constexpr Seconds kLongestLook{1};
+  const auto away = [](Seconds from, Seconds until) {
+    constexpr Seconds kTimeToStop{0.5};
+    return WitnessPlan::Event{Mishap::kStopped, from - kTimeToStop, until - from + kTimeToStop};
+  };
   const Seconds begins_at = kFirstJobAt + dice.up_to(kSiteSpan / 2);
-  const Seconds visits_at = begins_at + dice.up_to(Seconds{2});
-  const Seconds leaves_at = visits_at + dice.up_to(Seconds{1});
-  const Seconds returns_at = leaves_at + 2 * kLongestLook;
+  const Seconds visits_at = begins_at + Seconds{1} + dice.up_to(Seconds{2});
+  const Seconds leaves_at = visits_at + Seconds{1};
+  const Seconds returns_at = leaves_at + kLongestLook;
   const Seconds heals_at = returns_at + dice.up_to(Seconds{2});
   site.mount = {.changes_at = begins_at,
                 .heals_at = heals_at,
@@ -215,9 +219,8 @@ void add_fault_that_returns(Site& site, Dice& dice) {
                 .respite_until = returns_at,
                 .local = random_local_kinds(dice)};
   site.witnesses = {
-      {.events = {{Mishap::kStopped, begins_at - Seconds{0.5}, visits_at - begins_at + Seconds{0.5}},
-                  {Mishap::kStopped, leaves_at, heals_at - leaves_at + kLongestLook}}},
-      {.directory = kParentFolder, .events = {{Mishap::kFrozen, visits_at, returns_at - visits_at}}}};
+      {.events = {away(begins_at, visits_at), away(leaves_at, heals_at + kLongestLook)}},
+      {.directory = kParentFolder, .events = {away(visits_at, returns_at), away(heals_at, kForever)}}};
 }
 
 /// The jobs' mount is sound. A witness with local locks restarts while the sound one does.
