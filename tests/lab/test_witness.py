@@ -27,7 +27,9 @@ def witness(start):
 def test_a_witness_gives_the_verdict_of_the_litmus(start, witness, lab, mount):
     folder = lab.mkdir(mount.path)
     witness(lab, lab.hosts[0], folder)
-    job = start(*on_host(lab.hosts[1], "check", folder, "--locks", ",".join(KINDS), *PATIENT), lab=lab)
+    # The job waits for a third of this. On sshfs the question and the answer can each hide for 20 s.
+    patient = ("--probe-timeout", 240, "--local-probe-timeout", 60)
+    job = start(*on_host(lab.hosts[1], "check", folder, "--locks", ",".join(KINDS), *patient), lab=lab)
     errors = job.finish(0 if mount.locks == tuple(KINDS) else 65)["errors"]
     assert [(each["category"], each["lock_kind"]) for each in errors] == [
         ("not_excluded", kind) for kind in KINDS if kind not in mount.locks]
