@@ -2,7 +2,7 @@
 
 import pytest
 
-from harness import BINARY, MPIEXEC, QUALIFICATION, VERDICT
+from harness import BINARY, MPIEXEC, QUALIFICATION, VERDICT, eventually
 from harness.mpi import SRUN_MPI
 
 pytestmark = pytest.mark.xdist_group("slurm")
@@ -46,7 +46,8 @@ def test_an_ending_by_slurm_is_a_planned_stop(sbatch, slurm, tmp_path, launcher,
     job = sbatch(*launcher, BINARY, folder, "--interval", "0.5", "--metrics", metrics, metrics=metrics)
     slurm.hub(*ending.format(job.wait_generation(0)["batch_job_id"]).split())
     job.wait()
-    job.wait_record(VERDICT)
+    # sbatch returns once the job is cancelled, while its ranks may still be closing.
+    eventually(lambda: job.records(VERDICT), "the verdict")
     assert (job.verdict["exit_code"], job.verdict["stop_reason"]) == (0, "signal")
     assert job.verdict["workers_acked"] == 2
     assert slurm.listing(folder) == []
