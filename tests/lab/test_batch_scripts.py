@@ -111,7 +111,8 @@ def test_a_cancelled_guard_ends_with_a_planned_stop(submit, slurm, tmp_path):
     job.wait_until(lambda: len(processes_with(job, "600")) >= 5, "the tasks")
     slurm.hub("scancel", job_id)
     job.wait()
-    assert job.wait_record(VERDICT)["stop_reason"] == "signal"
+    # sbatch returns once the job is cancelled, while its ranks may still be closing.
+    assert eventually(lambda: job.records(VERDICT), "the verdict")[0]["stop_reason"] == "signal"
 
 
 def test_the_campaign_is_requeued_after_an_early_signal_but_not_after_a_cancellation(submit, slurm, tmp_path):
